@@ -1,0 +1,38 @@
+"""The navigation channels that we know by name. Other names pass through untouched."""
+
+from msgspec import Struct
+
+MAX_CHANNELS = 64
+MAX_NAME_LENGTH = 64
+
+
+class Channel(Struct, frozen=True):
+    unit: str
+    # Channels of one sensor fail together, and share one alarm.
+    sensor: str
+    # No working sensor reads outside these limits, so such a reading never reaches a model.
+    low: float
+    high: float
+    # A change this large shows that the vehicle moves. None for channels that cannot show it.
+    motion: float | None = None
+
+
+CHANNELS = {
+    "depth": Channel("m", "depth", -20, 12_000, 0.1),
+    "pressure": Channel("hPa", "depth", -2_000, 1_300_000, 10),
+    **{name: Channel("deg", "imu", -360, 360, 5) for name in ("roll", "pitch", "yaw")},
+    **{f"{name}_rate": Channel("deg/s", "imu", -4_000, 4_000, 5) for name in ("roll", "pitch", "yaw")},
+    **{f"accel_{axis}": Channel("m/s2", "imu", -320, 320, 2) for axis in "xyz"},
+    **{f"pwm{number}": Channel("us", "thrust", 0, 3_000) for number in range(1, 17)},
+    "voltage": Channel("V", "battery", -1, 1_000),
+    "current": Channel("A", "battery", -1_000, 1_000),
+    "armed": Channel("", "arming", 0, 1),
+}
+ANGLES = frozenset({"roll", "pitch", "yaw"})
+PWMS = tuple(name for name in CHANNELS if name.startswith("pwm"))
+# Bounds users' own channels, far enough inside float32 that their squares stay finite.
+OTHER_LIMIT = 1e12
+
+
+def describe(name: str) -> Channel:
+    return CHANNELS.get(name) or Channel("", name, -OTHER_LIMIT, OTHER_LIMIT)

@@ -1,0 +1,83 @@
+"""Everything that the engine can be told. The same events in the same order give the same messages.
+
+`at` is the receiver's monotonic clock and `t` the sender's, both in seconds. A file with no
+receive times sets `at` from `t`, and never lets it run backwards.
+"""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+
+class NavSample(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """Readings in our units and axes. A channel that is absent, None or NaN has no reading here."""
+
+    values: dict[str, float | bool | None]
+    t: float
+    # Counts this input's samples by one. None where a gap would not mean a loss, as in MAVLink.
+    seq: int | None = None
+    at: float = 0.0
+    # Names the sender: each has a sequence and a clock of its own.
+    input: str = ""
+    # Facts from the sender's profile, where it has one.
+    pwm_stopped: float | None = None
+    absolute_pressure: bool = False
+
+
+class VibPacket(Struct, kw_only=True, gc=False):
+    """Interleaved vibration samples; `t` is the time of the first."""
+
+    thruster: str
+    seq: int
+    t: float
+    rate_hz: float
+    data: bytes
+    axes: int = 1
+    dtype: Literal["<i2", "<f4"] = "<i2"
+    scale: float = 1.0
+    at: float = 0.0
+
+    def counts(self) -> NDArray[np.generic]:
+        """The samples as sent, shaped [axis, time]."""
+        return np.frombuffer(self.data, self.dtype).reshape(-1, self.axes).T
+
+
+class Tick(Struct, frozen=True):
+    at: float
+
+
+class Control(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A request from an operator or from control software."""
+
+    op: Literal["ack", "shelve", "unshelve", "status"]
+    id: str | None = None
+    reset: bool = False
+    seconds: float | None = None
+    at: float = 0.0
+
+
+class Skipped(Struct, frozen=True):
+    """Input that never became a sample: malformed, or shed under overload."""
+
+    at: float
+    input: str
+    kind: Literal["malformed", "shed"]
+    cause: str
+    count: int = 1
+
+
+class Trouble(Struct, frozen=True):
+    """A fault in the service itself, such as a full disk. `problem` is None once it has passed."""
+
+    at: float
+    source: str
+    problem: str | None
+
+
+Sample = NavSample | VibPacket
+Event = NavSample | VibPacket | Tick | Control | Skipped | Trouble

@@ -1,0 +1,83 @@
+"""The card: everything about a model that is not its graph, stored as JSON in the ONNX metadata."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+METADATA_KEY = "auvdiag"
+
+Fill = Literal["forward", "local_mean"]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Cost = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Ranges(Struct, frozen=True):
+    """The span that each figure of the feature summary covered in training, with a margin."""
+
+    names: tuple[str, ...] = ()
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    # With more figures than this outside their span, the diagnosis is `unknown`.
+    tolerated: int = 0
+
+    def __post_init__(self) -> None:
+        if not len(self.names) == len(self.low) == len(self.high):
+            raise ValueError("names, low and high differ in length")
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    kind: Literal["navigation", "vibration"]
+    role: Literal["classifier", "baseline"] = "classifier"
+    labels: tuple[str, ...]
+    # Navigation channels, or the first one to three of the vibration axes x, y, z.
+    channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=64)]
+    units: tuple[str, ...]
+    rate_hz: Positive
+    min_rate_hz: Positive
+    # Steps of the time grid, or samples in a vibration frame.
+    window: Annotated[int, Meta(ge=2, le=65_536)]
+    min_steps: Annotated[int, Meta(ge=1)] = 40
+    fill: Fill = "forward"
+    # What a channel is filled with when the window holds no reading of it. Zero where empty.
+    means: tuple[float, ...] = ()
+    # What the vehicle was doing in training. While it is known not to be, the diagnosis is `unknown`.
+    context: Literal["any", "armed", "thrusting"] = "any"
+    pwm_stopped: float | None = None
+    # Vibration weaker than this, in g RMS, comes from a stopped thruster.
+    stopped_rms_g: float = 0.0
+    # The module of `auvdiag.features` that turns a window or frame into the graph's input.
+    features: Annotated[str, Meta(pattern="^[a-z][a-z_]*$")]
+    # Parameters of that module, such as each channel's median and interquartile range.
+    scaling: dict[str, tuple[float, ...]] = {}
+    ranges: Ranges = Ranges()
+    # costs[true][predicted]. Where empty, missing any fault costs 1.
+    costs: tuple[tuple[Cost, ...], ...] = ()
+    # Evidence grows by risk - false_alarm_cost * p(normal) each second, and alarms at `threshold`.
+    false_alarm_cost: Cost = 0.5
+    threshold: Positive = 0.5
+    # Where it came from: data and its credit, architecture, seed, scores.
+    origin: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        size = len(self.labels)
+        if [label.lower() for label in self.labels].count("normal") != 1 or size < 2:
+            raise ValueError("the labels must be one named 'normal' and at least one other")
+        if self.costs and [len(row) for row in self.costs] != [size] * size:
+            raise ValueError(f"the cost matrix must be {size} by {size}")
+        if self.means and len(self.means) != len(self.channels):
+            raise ValueError("there must be one mean for each channel")
+
+    @property
+    def normal(self) -> int:
+        return [label.lower() for label in self.labels].index("normal")
+
+    @property
+    def miss_costs(self) -> tuple[float, ...]:
+        """For each label, the cost of carrying on as if healthy."""
+        normal = self.normal
+        if self.costs:
+            return tuple(row[normal] for row in self.costs)
+        return tuple(float(index != normal) for index in range(len(self.labels)))

@@ -1,0 +1,112 @@
+"""Loads a model file and runs it.
+
+The graph takes one float32 input with a batch axis. Its first output is the probability of each
+label. A baseline has a second: how much each channel is to blame.
+"""
+
+import hashlib
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from auvdiag.errors import FileError
+from auvdiag.features import View, extractor
+from auvdiag.models.card import FORMAT, METADATA_KEY, Card
+from auvdiag.models.runtime import open_session
+
+BUILTIN = Path(__file__).with_name("builtin")
+MAX_MODEL_BYTES = 64 << 20
+
+
+class Prediction(NamedTuple):
+    # Empty when the data is strange.
+    probabilities: list[float]
+    # Why the model cannot judge this data, or None.
+    strange: str | None = None
+    blame: list[float] | None = None
+
+
+class Model:
+    def __init__(self, graph: bytes, where: object = "model") -> None:
+        self.graph = graph
+        self.sha256 = hashlib.sha256(graph).hexdigest()
+        # onnxruntime's errors share no base class but Exception.
+        try:
+            self._session = open_session(graph)
+        except Exception as error:
+            raise FileError(where, f"not an ONNX model that can be run ({_brief(error)})") from error
+        self.card = card = _read_card(self._session.get_modelmeta().custom_metadata_map, where)
+        self._low = np.array(card.ranges.low, np.float32)
+        self._high = np.array(card.ranges.high, np.float32)
+        try:
+            self._extract = extractor(card)
+            self._input = self._session.get_inputs()[0].name
+            self._outputs = [output.name for output in self._session.get_outputs()]
+            self._rehearse()
+        except Exception as error:
+            raise FileError(where, f"the graph does not fit its metadata ({_brief(error)})") from error
+
+    def predict(self, view: View) -> Prediction:
+        features, summary = self._extract(view)
+        ranges = self.card.ranges
+        if ranges.names:
+            inside = (summary >= self._low) & (summary <= self._high)
+            if len(inside) - np.count_nonzero(inside) > ranges.tolerated:
+                names = ", ".join(ranges.names[index] for index in np.flatnonzero(~inside)[:3])
+                return Prediction([], f"unlike the training data: {names}")
+        outputs = self._session.run(self._outputs, {self._input: features[None]})
+        probabilities = outputs[0][0].tolist()
+        if not math.isfinite(sum(probabilities)):
+            return Prediction([], "unlike the training data: the model's output is not a number")
+        return Prediction(probabilities, None, outputs[1][0].tolist() if len(outputs) > 1 else None)
+
+    def _rehearse(self) -> None:
+        """Run once, so that a broken model is refused at loading and not in the middle of a dive."""
+        card = self.card
+        values = np.sin(np.arange(len(card.channels) * card.window, dtype=np.float32))
+        features, summary = self._extract(View(values.reshape(-1, card.window)))
+        outputs = self._session.run(self._outputs, {self._input: features[None]})
+        if outputs[0].shape != (1, len(card.labels)):
+            raise ValueError(f"it gives shape {outputs[0].shape} for {len(card.labels)} labels")
+        if len(outputs) > 1 and outputs[1].shape != (1, len(card.channels)):
+            raise ValueError(f"it blames shape {outputs[1].shape} for {len(card.channels)} channels")
+        if card.ranges.names and summary.shape != self._low.shape:
+            raise ValueError("its ranges do not match its features")
+
+
+def load_model(name: str | Path) -> Model:
+    """`name` is a built-in model's, or a path."""
+    builtin = builtin_names()
+    path = BUILTIN / f"{name}.onnx" if name in builtin else Path(name)
+    if not path.is_file():
+        raise FileError(name, f"no such model file; the built-in models are {', '.join(builtin)}")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise FileError(path, f"larger than the {MAX_MODEL_BYTES >> 20} MB limit for a model")
+    return Model(path.read_bytes(), path)
+
+
+def builtin_names() -> list[str]:
+    return sorted(path.stem for path in BUILTIN.glob("*.onnx"))
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def _read_card(metadata: dict[str, str], where: object) -> Card:
+    if METADATA_KEY not in metadata:
+        raise FileError(where, "has no auvdiag metadata; make models with `auvdiag train` or `baseline`")
+    try:
+        version = msgspec.json.decode(metadata[METADATA_KEY], type=_Versioned).format
+        if version > FORMAT:
+            raise FileError(where, f"model format {version} is newer than this release reads ({FORMAT})")
+        return msgspec.json.decode(metadata[METADATA_KEY], type=Card)
+    except msgspec.DecodeError as error:
+        raise FileError(where, f"bad metadata: {error}") from error
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(str(error).split()).rpartition(" : ")[2][:160]
