@@ -166,7 +166,8 @@ def _phasors(amplitudes: Orders, rng: np.random.Generator) -> dict[float, NDArra
 def _orders(phasors: dict[float, NDArray[np.complex128]], shaft: NDArray[np.complex128]) -> Signal:
     """`shaft` goes round once in two turns, so that half orders are whole powers of it."""
     waves = np.array([shaft ** round(2 * order) for order in phasors])
-    return (np.array(list(phasors.values())).T @ waves).real
+    tones: Signal = (np.array(list(phasors.values())).T @ waves).real
+    return tones
 
 
 def _impulse_response(rng: np.random.Generator) -> Signal:
@@ -175,4 +176,5 @@ def _impulse_response(rng: np.random.Generator) -> Signal:
     modes_hz = np.array([900, 2_100, 3_800])[:, None, None] * rng.uniform(0.9, 1.1, (3, 1, 1))
     modes = np.exp(-2 * np.pi * 0.05 * modes_hz * t) * np.sin(2 * np.pi * modes_hz * t)
     response: Signal = (rng.uniform(0.5, 1.5, (3, 3, 1)) * modes).sum(axis=0)
-    return response / np.sqrt((response**2).sum(axis=1, keepdims=True))
+    response /= np.linalg.norm(response, axis=1, keepdims=True)
+    return response
