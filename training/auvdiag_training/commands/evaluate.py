@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from auvdiag.errors import FileError
+from auvdiag_training.commands.options import comma_list, prepare, refuse_options, training_options
+
+TRAINING_ONLY = ["arch", "epochs", "risk_weight", "window", "channels", "axes", "paper", "folds", "repeats"]
+
+
+@click.command("evaluate")
+@click.option("--model", help="Score this model, a built-in name or a path, instead of cross-validating.")
+@click.option("--paper", is_flag=True, help="Run the paper's experiments on its networks.")
+@training_options
+@click.option("--folds", type=click.IntRange(2, 100), default=5, help="Folds of the cross-validation.")
+@click.option("--repeats", type=click.IntRange(1, 100), help="Repeat with this many seeds, from --seed up.")
+@click.option("--group-by", metavar="COLUMN", help="Vibration: the manifest column that makes the folds.")
+@click.option(
+    "--hold-out", metavar="A,B", callback=comma_list, help="Vibration: the values of that column to test on."
+)
+@click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Folds to run at once.")
+@click.option("--dask", metavar="ADDRESS", help="Run the folds on this Dask scheduler's cluster.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for results.json, plots and finished folds. The same command then resumes.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+def command(
+    model: str | None, jobs: int, dask: str | None, out: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Score a model on a labelled folder, or cross-validate an architecture.
+
+    DATA is laid out as for `auvdiag train`. Where it holds train/ and test/, that split is used in
+    place of folds. Every figure comes from the exported model, run through the engine.
+    """
+    from auvdiag.models.model import load_model
+    from auvdiag_training.jobs import Workers
+    from auvdiag_training.progress import note
+    from auvdiag_training.request import EvaluateRequest
+    from auvdiag_training.results import print_results, save_results, to_json
+
+    if model:
+        refuse_options(TRAINING_ONLY, "with --model, which trains nothing")
+    loaded = load_model(model) if model else None
+    dataset, recipe, package = prepare(given, training=not model)
+    if loaded and loaded.card.kind != dataset.kind:
+        raise FileError(
+            model, f"is a {loaded.card.kind} model, but {dataset.folder} holds {dataset.kind} data"
+        )
+    if not out and not model:
+        note("With --out FOLDER, this run would save plots and could resume.")
+    results = package.evaluate(
+        EvaluateRequest(
+            dataset=dataset,
+            recipe=recipe,
+            model=loaded,
+            workers=Workers(jobs, dask, out / "finished" if out else None),
+            **{name: given[name] for name in ("paper", "folds", "repeats", "group_by", "hold_out")},
+        )
+    )
+    if out:
+        save_results(results, out)
+    if as_json:
+        click.echo(to_json(results), nl=False)
+    else:
+        print_results(results)
