@@ -4,5 +4,4 @@ import os
 
 # Read when TensorFlow is imported. Its start-up notes would bury our progress bars and results.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ["KERAS_BACKEND"] = "tensorflow"
