@@ -1,0 +1,145 @@
+"""Recognises a table's header, and works out which cell feeds which channel."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from auvdiag.channels import CHANNELS, MAX_CHANNELS, MAX_NAME_LENGTH
+from auvdiag.decode import units
+from auvdiag.decode.cells import SEPARATORS, split
+from auvdiag.decode.profile import Profile, Time, builtin_profiles
+from auvdiag.errors import MalformedError
+
+_BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]*)[)\]]")
+
+
+class Source(Struct, frozen=True):
+    channel: str
+    index: int
+    gain: float = 1.0
+    offset: float = 0.0
+    # Text in a column that nobody asked for is no fault of the row.
+    asked_for: bool = True
+
+
+class Layout(Struct, frozen=True):
+    profile: Profile
+    separator: str
+    titles: tuple[str, ...]
+    sources: tuple[Source, ...]
+    time_index: int | None
+    seq_index: int | None
+
+
+def name_and_unit(title: str) -> tuple[str, str | None]:
+    """`Roll Rate (rad/s)` is roll_rate, in rad/s."""
+    title = " ".join(title.split()).lstrip("# ")
+    match = _BRACKETED.fullmatch(title)
+    name, unit = (match[1], match[2]) if match else (title, None)
+    return re.sub(r"[ -]+", "_", name.casefold()), unit
+
+
+def key(title: str) -> str:
+    """What is left of a title once letter case, spaces and underscores are set aside."""
+    return re.sub(r"[\s_#-]+", "", title.casefold())
+
+
+_CHANNEL_BY_KEY = {key(name): name for name in CHANNELS}
+
+
+def channel_named(title: str) -> str | None:
+    return _CHANNEL_BY_KEY.get(key(name_and_unit(title)[0]))
+
+
+def match_header(line: str, profile: Profile | None, rate_hz: float | None = None) -> Layout | None:
+    """The layout, if this line is a header. Raises MalformedError for a header that cannot be used."""
+    for separator in SEPARATORS:
+        titles = split(line.lstrip("# "), separator)
+        if len(titles) < 2 and (separator != SEPARATORS[-1] or profile is None):
+            continue
+        keys = {key(title) for title in titles}
+        if profile is None:
+            chosen = _recognise(keys) or _native(titles, separator, rate_hz)
+        else:
+            wanted = _wanted(profile)
+            chosen = profile if 2 * len(wanted & keys) > len(wanted) or _has_core(profile, keys) else None
+        if chosen is not None:
+            return lay_out(titles, separator, chosen)
+    return None
+
+
+def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
+    keys = [key(title) for title in titles]
+
+    def find(column: str) -> int:
+        count = keys.count(key(column))
+        if count != 1:
+            raise MalformedError(f"the header has {count or 'no'} columns named {column!r}")
+        return keys.index(key(column))
+
+    time_index, seq_index = (it if it is None else find(it) for it in (profile.time.column, profile.time.seq))
+    sources = []
+    for channel, source in profile.sources().items():
+        if not profile.optional or key(source.column) in keys:
+            worth = units.factor(channel, source.unit) * (-1 if source.negate else 1)
+            sources.append(Source(channel, find(source.column), source.scale * worth, source.offset * worth))
+    taken = {time_index, seq_index, *(source.index for source in sources)}
+    for index, title in enumerate(titles if profile.pass_through else ()):
+        if index not in taken and keys[index]:
+            sources.append(_passed_through(title, index))
+    names = [source.channel for source in sources]
+    if len(names) > MAX_CHANNELS:
+        raise MalformedError(f"it has over {MAX_CHANNELS} channels; choose among them with a profile")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise MalformedError(f"the header has more than one column for {twice[0]!r}")
+    return Layout(profile, separator, tuple(titles), tuple(sources), time_index, seq_index)
+
+
+def _passed_through(title: str, index: int) -> Source:
+    name, unit = name_and_unit(title)
+    if len(name) > MAX_NAME_LENGTH:
+        raise MalformedError(f"the name of column {index + 1} is over {MAX_NAME_LENGTH} characters long")
+    channel = channel_named(title)
+    try:
+        return Source(channel or name, index, units.factor(channel or name, unit), asked_for=bool(channel))
+    except ValueError as error:
+        raise MalformedError(str(error)) from None
+
+
+def _wanted(profile: Profile) -> set[str]:
+    columns = (profile.time.column, *(source.column for source in profile.sources().values()))
+    return {key(column) for column in columns if column is not None}
+
+
+def _has_core(profile: Profile, keys: set[str]) -> bool:
+    return key(profile.time.column or "\0") in keys and len(_wanted(profile) & keys) > 1
+
+
+def _recognise(keys: set[str]) -> Profile | None:
+    """A built-in profile fits if the header has most of its columns, and most of those not named as ours."""
+    for profile in builtin_profiles().values():
+        wanted = _wanted(profile)
+        telling = wanted - _CHANNEL_BY_KEY.keys()
+        if 3 * len(wanted & keys) >= 2 * len(wanted) and 2 * len(telling & keys) > len(telling):
+            return profile
+    return None
+
+
+def _native(titles: Sequence[str], separator: str, rate_hz: float | None) -> Profile | None:
+    """The profile of a table that uses our names."""
+    if len(titles) > 4 * MAX_CHANNELS or any(set(title) & set(",;|") for title in titles if separator == " "):
+        return None
+    named = {name: (title, unit) for title in titles for name, unit in [name_and_unit(title)]}
+    known = any(map(channel_named, titles))
+    seq = named["seq"][0] if "seq" in named else None
+    if "t" in named and (known or separator != " "):
+        title, unit = named["t"]
+        if unit is not None and unit not in units.SECONDS:
+            raise MalformedError(f"t cannot be in {unit!r}; its units are {', '.join(units.SECONDS)}")
+        time = Time(title, unit or "s", seq=seq)
+    elif rate_hz is not None and known:
+        time = Time(rate_hz=rate_hz, seq=seq)
+    else:
+        return None
+    return Profile(time=time, pass_through=True)
