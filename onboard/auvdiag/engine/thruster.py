@@ -1,0 +1,45 @@
+"""One thruster's stream: packets, through frames, to monitors."""
+
+from auvdiag.engine.frames import Framer
+from auvdiag.engine.monitor import Monitor
+from auvdiag.engine.sequence import Arrival, Sender
+from auvdiag.events import VibPacket
+from auvdiag.features import View
+from auvdiag.messages import Counters
+
+# A packet that starts this much later than the last one ended follows a pause in the signal.
+PAUSE_S = 0.25
+
+
+class Thruster:
+    def __init__(self, sender: Sender, monitors: list[Monitor]) -> None:
+        self._sender, self.monitors = sender, monitors
+        self._framers = [(Framer(monitor.model.card, monitor.state.framer), monitor) for monitor in monitors]
+
+    def counters(self) -> list[Counters]:
+        return [self._sender.counters]
+
+    def put(self, packet: VibPacket) -> None:
+        sender = self._sender
+        before_t, period_s = sender.t or 0.0, sender.period_s
+        arrival = sender.admit(packet.seq, packet.t, packet.at)
+        if arrival >= Arrival.LATE:
+            return
+        paused = period_s and packet.t - before_t > 4 * period_s + PAUSE_S
+        for framer, monitor in self._framers:
+            if arrival is Arrival.RESTART or sender.stride > 1 or paused:
+                framer.restart()
+            if arrival is Arrival.RESTART:
+                monitor.forget()
+            card = monitor.model.card
+            seconds = card.window / 2 / card.rate_hz
+            for frame in framer.put(packet):
+                monitor.attend(packet.at, packet.t, packet.seq)
+                if frame.stopped:
+                    monitor.forget()
+                if frame.flaw:
+                    monitor.puzzle(frame.flaw, 0.0, seconds)
+                elif (prediction := monitor.model.predict(View(frame.values))).strange:
+                    monitor.puzzle(prediction.strange, 0.0, seconds)
+                else:
+                    monitor.judge(prediction, 0.0, seconds)

@@ -1,0 +1,107 @@
+"""What the daemon publishes. docs/protocol.md describes each field."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+State = Literal["starting", "ok", "fault", "unknown", "stale"]
+Severity = Literal["advisory", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("advisory", "warning", "critical")
+Change = Literal["raised", "escalated", "relabelled", "acknowledged", "shelved", "unshelved", "cleared"]
+
+
+class Published(Struct, kw_only=True):
+    v: int = 1
+    # `run` and `utc` are set on the way out. The engine reads no clock, and sets all the rest.
+    run: str = ""
+    utc: str = ""
+    seq: int = 0
+    t: float | None = None
+    uptime_s: float = 0.0
+
+
+class Diagnosis(Published, kw_only=True):
+    state: State
+    label: str | None = None
+    probabilities: dict[str, float] | None = None
+    risk: float | None = None
+    filled: float = 0.0
+    reason: str | None = None
+    input_seq: int | None = None
+    model: str
+    alarms: list[str] = []
+
+
+class Alarm(Struct, kw_only=True):
+    id: str
+    source: str
+    label: str
+    severity: Severity
+    risk: float | None
+    text: str
+    acknowledged: bool = False
+    # The `uptime_s` at which the shelving ends.
+    shelved_until_s: float | None = None
+    earlier_labels: tuple[str, ...] = ()
+
+
+class AlarmChange(Published, kw_only=True):
+    event: Change
+    id: str
+    source: str
+    label: str
+    severity: Severity
+    risk: float | None
+    text: str
+    acknowledged: bool
+    shelved_until_s: float | None
+    earlier_labels: tuple[str, ...]
+    # Why it cleared: "recovered", or "reset" by request.
+    reason: str | None = None
+
+
+class Counters(Struct):
+    received: int = 0
+    lost: int = 0
+    late: int = 0
+    repeated: int = 0
+    restarts: int = 0
+    malformed: int = 0
+    shed: int = 0
+
+
+class StreamStatus(Counters, kw_only=True):
+    state: State
+    label: str | None
+    risk: float | None
+    reason: str | None
+    model: str | None
+    # Seconds since its last input, or None if there has been none.
+    age_s: float | None
+
+
+class ChannelStatus(Struct):
+    state: str
+    rate_hz: float | None
+    set_aside: int
+
+
+class Status(Published, kw_only=True):
+    streams: dict[str, StreamStatus]
+    inputs: dict[str, Counters]
+    channels: dict[str, ChannelStatus]
+    alarms: list[Alarm]
+
+
+class Reply(Struct, omit_defaults=True):
+    ok: bool
+    error: str | None
+    status: Status | None = None
+
+
+Body = Diagnosis | AlarmChange | Status
+Message = tuple[str, Body]
+
+
+def body_type(topic: str) -> type[Body]:
+    return AlarmChange if topic == "alarm" else Status if topic == "status" else Diagnosis
