@@ -4,13 +4,17 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from auvdiag.channels import CHANNELS, MAX_CHANNELS, MAX_NAME_LENGTH
 from auvdiag.decode import units
-from auvdiag.decode.cells import SEPARATORS, split
+from auvdiag.decode.cells import MAX_LINE, SEPARATORS, split
 from auvdiag.decode.profile import Profile, Time, builtin_profiles
 from auvdiag.errors import MalformedError
 
+TIME_TITLE = re.compile(r"(t|time|time_?stamp|date_?time|elapsed|time_boot)(_(?P<unit>[mun]?s))?")
+# A plain number or a control character: such a line is a damaged row, not a header.
+_NO_TITLE = re.compile(r"^-?\d+\.\d+$|[\x00-\x08]")
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -35,7 +39,7 @@ class Layout(Struct, frozen=True):
 def name_and_unit(title: str) -> tuple[str, str | None]:
     """`Roll Rate (rad/s)` is roll_rate, in rad/s."""
     title = " ".join(title.split()).lstrip("# ")
-    match = _BRACKETED.fullmatch(title)
+    match = _BRACKETED.fullmatch(title) if len(title) < 200 else None
     name, unit = (match[1], match[2]) if match else (title, None)
     return re.sub(r"[ -]+", "_", name.casefold()), unit
 
@@ -52,15 +56,15 @@ def channel_named(title: str) -> str | None:
     return _CHANNEL_BY_KEY.get(key(name_and_unit(title)[0]))
 
 
-def match_header(line: str, profile: Profile | None, rate_hz: float | None = None) -> Layout | None:
+def match_header(line: str, profile: Profile | None, time: Time | None = None) -> Layout | None:
     """The layout, if this line is a header. Raises MalformedError for a header that cannot be used."""
-    for separator in SEPARATORS:
+    for separator in SEPARATORS if len(line) <= MAX_LINE else ():
         titles = split(line.lstrip("# "), separator)
         if len(titles) < 2 and (separator != SEPARATORS[-1] or profile is None):
             continue
         keys = {key(title) for title in titles}
         if profile is None:
-            chosen = _recognise(keys) or _native(titles, separator, rate_hz)
+            chosen = _recognise(keys) or _native(titles, separator, time)
         else:
             wanted = _wanted(profile)
             chosen = profile if 2 * len(wanted & keys) > len(wanted) or _has_core(profile, keys) else None
@@ -126,20 +130,24 @@ def _recognise(keys: set[str]) -> Profile | None:
     return None
 
 
-def _native(titles: Sequence[str], separator: str, rate_hz: float | None) -> Profile | None:
-    """The profile of a table that uses our names."""
-    if len(titles) > 4 * MAX_CHANNELS or any(set(title) & set(",;|") for title in titles if separator == " "):
+def _native(titles: Sequence[str], separator: str, time: Time | None) -> Profile | None:
+    """The profile of a table that uses our names. `time` applies unless a title states the time's unit."""
+    if len(titles) > 16 * MAX_CHANNELS or any(_NO_TITLE.search(title.strip()) for title in titles):
         return None
-    named = {name: (title, unit) for title in titles for name, unit in [name_and_unit(title)]}
     known = any(map(channel_named, titles))
-    seq = named["seq"][0] if "seq" in named else None
-    if "t" in named and (known or separator != " "):
-        title, unit = named["t"]
-        if unit is not None and unit not in units.SECONDS:
-            raise MalformedError(f"t cannot be in {unit!r}; its units are {', '.join(units.SECONDS)}")
-        time = Time(title, unit or "s", seq=seq)
-    elif rate_hz is not None and known:
-        time = Time(rate_hz=rate_hz, seq=seq)
-    else:
+    if separator == " " and (not known or set("".join(titles)) & set(",;|")):
         return None
-    return Profile(time=time, pass_through=True)
+    seq = next((title for title in titles if key(title) == "seq"), None)
+    for title in sorted(titles, key=lambda it: name_and_unit(it)[0] != "t"):
+        name, unit = name_and_unit(title)
+        if not (match := TIME_TITLE.fullmatch(name)) or not (known or name == "t"):
+            continue
+        unit = (unit or match["unit"] or "").casefold().replace("μ", "u")
+        if unit and unit not in units.SECONDS:
+            raise MalformedError(f"time cannot be in {unit!r}; its units are {', '.join(units.SECONDS)}")
+        if unit or (name == "t" and (time is None or time.column != title.strip())):
+            return Profile(time=Time(title, unit or "s", seq=seq), pass_through=True)
+    if time is None or time.column not in (None, *map(str.strip, titles)):
+        return None
+    is_ours = known or key(time.column or "") == "t"
+    return Profile(time=replace(time, seq=seq), pass_through=True) if is_ours else None

@@ -86,7 +86,7 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 @cache
 def builtin_profiles() -> dict[str, Profile]:
-    return {path.stem: _parse(path) for path in sorted(FOLDER.glob("*.toml"))}
+    return {path.stem: _load(path) for path in sorted(FOLDER.glob("*.toml"))}
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
@@ -95,16 +95,20 @@ def load_profile(name_or_path: str | Path) -> Profile:
         return builtin[name_or_path]
     if not Path(name_or_path).is_file():
         raise FileError(name_or_path, f"no such profile; give a TOML file or one of {', '.join(builtin)}")
-    return _parse(Path(name_or_path))
+    return _load(Path(name_or_path))
 
 
-def _parse(path: Path) -> Profile:
+def _load(path: Path) -> Profile:
     if path.stat().st_size > MAX_BYTES:
         raise FileError(path, f"a profile is at most {MAX_BYTES} bytes")
+    return parse_profile(path.read_text(encoding="utf-8-sig", errors="replace"), path)
+
+
+def parse_profile(text: str, path: Path) -> Profile:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(text)
         if table.get("version", VERSION) != VERSION:
-            raise FileError(path, f"profile version {table['version']!r} is not {VERSION}, which we read")
+            raise FileError(path, f"it is a version {table['version']!r} profile; we read version {VERSION}")
         return msgspec.convert({"name": path.stem, **table}, Profile)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise FileError(path, f"not a valid profile: {error}") from None

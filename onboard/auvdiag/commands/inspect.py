@@ -1,0 +1,105 @@
+"""auvdiag inspect: what a log holds, and a draft profile for a table that needs one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from auvdiag.commands.options import read_options
+from auvdiag.errors import FileError
+from auvdiag.text import printable
+
+if TYPE_CHECKING:
+    from auvdiag.recordings import Identity, ReadOptions
+    from auvdiag.recordings.survey import ChannelSurvey, Survey
+
+
+@click.command("inspect")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), help="Write the draft profile to this new file.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@read_options
+def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -> None:
+    """Say what a log holds: its channels, rates and gaps.
+
+    For a CSV that needs a profile, draft one, and show the log as that draft reads it.
+    """
+    import msgspec
+
+    from auvdiag import recordings
+    from auvdiag.decode.profile import parse_profile
+    from auvdiag.recordings.survey import survey
+    from auvdiag.recordings.table import UnknownTableError
+
+    drafted = None
+    try:
+        identity = recordings.identify(file, options)
+    except UnknownTableError:
+        identity = recordings.Identity("navigation", "csv", profile="draft")
+        drafted = _draft(file, identity, options)
+        options = msgspec.structs.replace(options, profile=parse_profile(drafted, Path("draft")))
+    if out is not None:
+        text = drafted = drafted or _draft(file, identity, options)
+        with out.open("x", encoding="utf-8") as stream:
+            stream.write(text)
+    elif drafted is not None and not as_json:
+        # Printed first, so that it is there to correct even if it cannot read the file.
+        click.echo(drafted)
+    found = survey(recordings.read(file, options))
+    if as_json:
+        facts = msgspec.to_builtins(identity) | msgspec.to_builtins(found)
+        click.echo(msgspec.json.encode({"file": click.format_filename(file), **facts, "draft": drafted}))
+        return
+    for line in _describe(file, identity, found):
+        click.echo(printable(line))
+    if out is not None:
+        click.echo(printable(f"\nWrote {out}. Check it, then pass it as --profile."))
+    elif drafted is not None:
+        click.echo(
+            "\nThis table needs a profile. Save the draft with --out, check it, and pass it as --profile."
+        )
+
+
+def _draft(file: Path, identity: Identity, options: ReadOptions) -> str:
+    from auvdiag.decode.profile import FOLDER, builtin_profiles
+    from auvdiag.recordings.draft import draft
+    from auvdiag.recordings.sheet import Sheet
+
+    if (identity.kind, identity.format) != ("navigation", "csv"):
+        raise FileError(file, "only a table of navigation data takes a profile, so there is none to write")
+    if identity.profile in builtin_profiles():
+        return (FOLDER / f"{identity.profile}.toml").read_text(encoding="utf-8")
+    return draft(Sheet(file), options.rate_hz)
+
+
+def _describe(file: Path, identity: Identity, found: Survey) -> list[str]:
+    facts = [identity.kind, identity.format, f"{found.seconds:.1f} s"]
+    facts += [f"{name} {it}" for name, it in (("profile", identity.profile), ("model", identity.model)) if it]
+    rows = [("channel", "unit", "readings", "Hz", "min", "max", "gaps", ""), *map(_row, found.channels)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>>>><", widths, strict=True))
+        for row in rows
+    ]
+    totals = f"Lost from the sequence: {found.lost}. Restarts: {found.restarts}. Skipped: {found.skipped}."
+    causes = [f"  {cause}" for cause in found.first_skipped]
+    return [f"{file}: {', '.join(facts)}", "", *map(str.rstrip, table), "", totals, *causes]
+
+
+def _row(channel: ChannelSurvey) -> tuple[str, ...]:
+    notes = ["constant"] if channel.low == channel.high else []
+    if channel.gaps:
+        notes.append(
+            f"longest gap {channel.longest_gap_s:.2f} s, ending at {channel.longest_gap_end_s:.1f} s"
+        )
+    return (
+        channel.name,
+        channel.unit,
+        str(channel.readings),
+        "" if channel.rate_hz is None else f"{channel.rate_hz:.1f}",
+        *(f"{limit + 0.0:.5g}" for limit in (channel.low, channel.high)),
+        str(channel.gaps),
+        "; ".join(notes),
+    )
