@@ -1,0 +1,87 @@
+"""Training frames as another day might give them. Every architecture is trained on these."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d
+
+from auvdiag.events import Floats
+from auvdiag_training.vibration.signals import FRAME, Signal
+
+# Frames that are cut from one signal at a time, and share a change of speed.
+BATCH = 8
+# This share of the frames is left clean, and the rest have white noise in this span of SNR.
+CLEAN_SHARE = 0.25
+SNR_DB = (-6.0, 14.0)
+# This share of the frames runs faster or slower, by up to this much.
+SPEED_SHARE = 0.3
+SPEED_CHANGE = 0.1
+# Spectral detail narrower than about this many bins is taken to move with the shaft.
+RESONANCE_BINS = 8
+# Standard deviations in nepers: of the gain, of each axis's own, and of a smooth curve over frequency.
+GAIN, AXIS_GAIN, COLOUR = 0.15, 0.05, 0.2
+
+_OCTAVES = np.log(np.arange(FRAME // 2 + 1) + 30.0)
+_CURVES = np.cos(np.pi * np.outer(np.arange(1, 13), (_OCTAVES - _OCTAVES[0]) / np.ptp(_OCTAVES)))
+_COLOURS = (_CURVES * COLOUR * np.sqrt(2 / len(_CURVES))).astype(np.float32)
+
+
+def add_noise(values: Floats, snr_db: ArrayLike, random: np.random.Generator) -> Floats:
+    """White Gaussian noise, sized by each axis's own power about its mean."""
+    ratio = 10 ** (-np.asarray(snr_db, np.float32) / 20)
+    size = values.std(axis=-1, keepdims=True) * ratio
+    noisy: Floats = values + size * random.standard_normal(values.shape, np.float32)
+    return noisy
+
+
+def draw(
+    signals: Sequence[Signal], count: int, random: np.random.Generator
+) -> Iterator[tuple[Signal, Floats]]:
+    """`count` frames, each with its signal. Labels take turns, and so do a label's recordings."""
+    tree: dict[int, dict[int, list[Signal]]] = {}
+    for signal in signals:
+        tree.setdefault(signal.label, {}).setdefault(signal.source, []).append(signal)
+    labels = [list(sources.values()) for sources in tree.values()]
+    start = int(random.integers(1 << 30))
+    for turn in range(start, start + count // BATCH):
+        sources = labels[turn % len(labels)]
+        stretches = sources[turn // len(labels) % len(sources)]
+        lengths = np.array([stretch.values.shape[1] for stretch in stretches])
+        signal = stretches[random.choice(len(stretches), p=lengths / lengths.sum())]
+        for frame in _vary(signal.values, random):
+            yield signal, frame
+
+
+def _vary(values: Floats, random: np.random.Generator) -> Floats:
+    length = FRAME
+    if random.random() < SPEED_SHARE:
+        wanted = FRAME * np.exp(random.uniform(-SPEED_CHANGE, SPEED_CHANGE))
+        length = min(fft.next_fast_len(int(wanted)), values.shape[1])
+    starts = random.integers(values.shape[1] - length + 1, size=BATCH)
+    spectra = fft.rfft(sliding_window_view(values, length, 1)[:, starts].swapaxes(0, 1), norm="forward")
+    spectra[..., 0] = 0
+    if length != FRAME:
+        spectra *= _keep_resonances(np.square(np.abs(spectra)).mean(axis=0), length / FRAME)
+    spectra = spectra[..., : FRAME // 2 + 1]
+
+    axes = len(values)
+    gains = random.standard_normal((BATCH, axes, len(_COLOURS)), np.float32) @ _COLOURS
+    gains += random.normal(0, GAIN, (BATCH, 1, 1)) + random.normal(0, AXIS_GAIN, (BATCH, axes, 1))
+    frames = fft.irfft(spectra * np.exp(gains[..., : spectra.shape[-1]]), FRAME, norm="forward")
+    snr_db = np.where(random.random(BATCH) < CLEAN_SHARE, np.inf, random.uniform(*SNR_DB, BATCH))
+    return add_noise(frames, snr_db[:, None, None], random)
+
+
+def _keep_resonances(power: Floats, speed: float) -> Floats:
+    """Playing a signal faster moves its whole spectrum, but a faster shaft moves only the tones.
+
+    These gains put the spectrum's smooth outline back where it was.
+    """
+    outline = gaussian_filter1d(power, RESONANCE_BINS) + 1e-20
+    bins = np.arange(power.shape[1])
+    wanted = np.array([np.interp(bins * speed, bins, row) for row in outline], np.float32)
+    gains: Floats = np.sqrt(wanted / outline)
+    return gains

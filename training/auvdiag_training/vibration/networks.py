@@ -1,0 +1,89 @@
+"""The networks, each from its input to the layer before the class scores.
+
+The sizes of the paper's four are ours: its layer tables were not available to us.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from keras import layers
+
+from auvdiag.errors import AuvdiagError
+from auvdiag_training.request import DEFAULT_ARCH
+
+CONTROL = "rms"
+PROPOSED = "clstm-cnn-attention"
+PAPER = (PROPOSED, "wdcnn", "lstm", "cnn")
+# Both branches of the proposed network end in sequences of this many values a step.
+WIDTH = 64
+
+
+class Architecture(NamedTuple):
+    # A module of `auvdiag.features`.
+    features: str
+    body: Callable[[Any], Any]
+    epochs: int
+
+
+def _perceptron(features: Any) -> Any:
+    return layers.Dense(96, activation="relu")(layers.Dropout(0.2)(features))
+
+
+def _convolve(x: Any, filters: int, width: int, activation: str, *, stride: int = 1, pool: int = 2) -> Any:
+    x = layers.Conv1D(filters, width, strides=stride, padding="same", use_bias=False)(x)
+    x = layers.Activation(activation)(layers.BatchNormalization(momentum=0.9)(x))
+    return layers.MaxPooling1D(pool)(x)
+
+
+def _head(x: Any, activation: str) -> Any:
+    return layers.Dropout(0.2)(layers.Dense(WIDTH, activation=activation)(x))
+
+
+def _clstm_cnn_attention(frame: Any) -> Any:
+    temporal = _convolve(frame, 32, 64, "elu", stride=16, pool=4)
+    temporal, last, _ = layers.LSTM(WIDTH, return_sequences=True, return_state=True)(temporal)
+    spatial = _convolve(frame, 32, 32, "elu", stride=8, pool=4)
+    spatial = _convolve(spatial, WIDTH, 3, "elu")
+    spatial = _convolve(spatial, WIDTH, 3, "elu")
+    # Additive attention over the steps x of both branches: v·tanh(Wx + Uh), h being the LSTM's last state.
+    steps = layers.Concatenate(axis=1)([temporal, spatial])
+    query = layers.Reshape((1, WIDTH))(layers.Dense(WIDTH, use_bias=False)(last))
+    scores = layers.Activation("tanh")(layers.Add()([layers.Dense(WIDTH)(steps), query]))
+    weights = layers.Softmax()(layers.Flatten()(layers.Dense(1, use_bias=False)(scores)))
+    return _head(layers.Dot(axes=1)([weights, steps]), "elu")
+
+
+def _wdcnn(frame: Any) -> Any:
+    x = _convolve(frame, 16, 64, "relu", stride=16)
+    for filters in (32, 64, 64, 64):
+        x = _convolve(x, filters, 3, "relu")
+    return _head(layers.Flatten()(x), "relu")
+
+
+def _lstm(frame: Any) -> Any:
+    steps = layers.Reshape((64, -1))(frame)
+    return _head(layers.LSTM(WIDTH)(steps), "relu")
+
+
+def _cnn(frame: Any) -> Any:
+    x = _convolve(frame, 16, 9, "relu", stride=4, pool=4)
+    x = _convolve(x, 32, 5, "relu", pool=4)
+    x = _convolve(x, 64, 3, "relu", pool=4)
+    return _head(layers.Flatten()(x), "relu")
+
+
+ARCHITECTURES = {
+    DEFAULT_ARCH: Architecture("cross_spectrum", _perceptron, 6),
+    # The paper's curves settle after 60 epochs.
+    PROPOSED: Architecture("waveform", _clstm_cnn_attention, 60),
+    "wdcnn": Architecture("waveform", _wdcnn, 60),
+    "lstm": Architecture("waveform", _lstm, 60),
+    "cnn": Architecture("waveform", _cnn, 60),
+    CONTROL: Architecture("level", lambda level: _head(_head(level, "relu"), "relu"), 6),
+}
+
+
+def architecture(name: str) -> Architecture:
+    if name not in ARCHITECTURES:
+        raise AuvdiagError(f"no vibration architecture {name!r}; there are {', '.join(ARCHITECTURES)}")
+    return ARCHITECTURES[name]
