@@ -1,0 +1,227 @@
+"""Measures `auvdiag baseline` through the whole engine, and prints the tables of docs/results/baseline.md.
+
+python benchmarks/baseline_accuracy.py DATA [--only PART] [--seeds 10 11 12]
+
+DATA holds the folders ardusub, haizhe and rotor.
+"""
+
+import argparse
+import itertools
+import math
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from auvdiag import recordings
+from auvdiag.baseline.navigation import learn_navigation
+from auvdiag.baseline.vibration import learn_vibration
+from auvdiag.engine import offline
+from auvdiag.engine.context import SURFACE_M
+from auvdiag.simulator import thruster, vehicle
+
+LIMIT_S = 10.0
+
+
+def robosub(data, seeds):
+    samples = list(recordings.samples(data / "ardusub" / "robosub_dive.tlog"))
+    wet = [each.at for each in samples if each.values.get("depth", 0) > SURFACE_M]
+    start, middle, end = wet[0], (wet[0] + wet[-1]) / 2, wet[-1]
+    model = learn_navigation([[each for each in samples if start <= each.at < middle]])
+    second = [each for each in samples if middle <= each.at <= end]
+    raised = [f"{alarm.source} at {at:.0f} s" for at, alarm in alarms(second, model)]
+    print(f"Learnt from {start:.0f} to {middle:.0f} s. Alarms from there to {end:.0f} s: {raised or 'none'}")
+
+    faults = {"depth frozen": None}
+    for axis, size in itertools.product(("roll", "pitch", "yaw"), (5, 10)):
+        faults[f"{axis} gyro bias, {size} deg/s"] = offset(f"{axis}_rate", size)
+    for size in (10, 20):
+        faults[f"list of {size} deg, in roll alone"] = offset("roll", size)
+    for size in (20, 30, 45):
+        faults[f"list of {size} deg, in every sensor"] = heel(size)
+    onsets = [at for seed in seeds for at in np.random.default_rng(seed).uniform(middle + 10, end - 20, 8)]
+    header("Injected fault", "Alarmed within 10 s", "By the baseline itself", "Median delay, s")
+    for name, spoil in faults.items():
+        delays, own = [], 0
+        for number, onset in enumerate(onsets):
+            before = [each for each in second if onset - 30 <= each.at < onset]
+            change = spoil or freeze(before)
+            after = [each for each in second if onset <= each.at <= onset + LIMIT_S]
+            spoilt = [replace(each, values=change(each.values, (-1) ** number)) for each in after]
+            # An alarm that the healthy log raises too is no catch.
+            anyway = {alarm.source for _, alarm in alarms(before + after, model)}
+            new = [(at, it.source) for at, it in alarms(before + spoilt, model) if it.source not in anyway]
+            delays += [at - onset for at, _ in new[:1]]
+            own += any(source == "nav" for _, source in new)
+        row(name, f"{len(delays)} of {len(onsets)}", own, f"{np.median(delays):.1f}" if delays else "")
+
+
+def freeze(before):
+    depth = next(each.values["depth"] for each in reversed(before) if "depth" in each.values)
+    return lambda values, _: values | {"depth": depth} if "depth" in values else values
+
+
+def offset(name, size):
+    return lambda values, sign: values | {name: values[name] + sign * size} if name in values else values
+
+
+def heel(degrees):
+    """Rolls the hull and all its sensors. The thrust commands stay as logged, with no fight against it."""
+
+    def change(values, sign):
+        values = dict(offset("roll", degrees)(values, sign))
+        cos, sin = math.cos(math.radians(degrees)), sign * math.sin(math.radians(degrees))
+        for y, z in (("accel_y", "accel_z"), ("pitch_rate", "yaw_rate")):
+            if y in values:
+                values[y], values[z] = cos * values[y] + sin * values[z], cos * values[z] - sin * values[y]
+        return values
+
+    return change
+
+
+def haizhe(data, seeds):
+    dives = {
+        folder.name: [list(recordings.samples(path)) for path in recordings.find(folder)]
+        for folder in sorted((data / "haizhe").iterdir())
+        if folder.is_dir()
+    }
+    variants = {
+        "Whole dive": lambda dive: dive,
+        "Control: resting rows removed": lambda dive: [each for each in dive if each.values["pwm1"] > 1150],
+        "Control: first 2 s removed": lambda dive: dive[40:],
+    }
+    faults = [label for label in dives if label != "Normal"]
+    header("Input", "Score", *faults, "Mean", "Range over seeds")
+    alarmed = defaultdict(list)
+    for variant, cut in variants.items():
+        areas = defaultdict(list)
+        for seed in seeds:
+            for held in np.array_split(np.random.default_rng(seed).permutation(len(dives["Normal"])), 5):
+                model = learn_navigation([cut(it) for n, it in enumerate(dives["Normal"]) if n not in held])
+                tested = dives | {"Normal": [dives["Normal"][number] for number in held]}
+                runs = {label: [risks(cut(it), model) for it in each] for label, each in tested.items()}
+                for score, reduce in (("last risk", lambda risk: risk[-1]), ("mean risk", np.mean)):
+                    scores = {label: [reduce(risk) for risk, _ in each] for label, each in runs.items()}
+                    areas[score].append([auroc(scores["Normal"], scores[label]) for label in faults])
+                for label, each in runs.items():
+                    alarmed[variant, label] += [alarm for _, alarm in each]
+        for score, each in areas.items():
+            by_seed = np.reshape(each, (len(seeds), -1)).mean(axis=1)
+            row(
+                variant,
+                score,
+                *np.mean(each, axis=0),
+                by_seed.mean(),
+                f"{min(by_seed):.3f}-{max(by_seed):.3f}",
+            )
+    header("Share of dives alarmed", *dives)
+    row("Whole dive", *(np.mean(alarmed["Whole dive", label]) for label in dives))
+
+
+def rotor(data, _):
+    paths = recordings.find(data / "rotor")
+    rows = {path: recordings.manifest.row_for(path) for path in paths}
+    packets = {path: list(recordings.samples(path)) for path in paths}
+    table = defaultdict(list)
+    for column in ("speed_rpm", "load"):
+        areas, alarmed = defaultdict(list), defaultdict(list)
+        for value in sorted({each[column] for each in rows.values()}):
+            known = [
+                path for path in paths if rows[path]["class"] == "normal" and rows[path][column] != value
+            ]
+            model = learn_vibration([packets[path] for path in known])
+            usual = np.mean([loudness(packets[path], model) for path in known])
+            scores = defaultdict(lambda: ([], [], []))
+            for path in (path for path in paths if rows[path][column] == value):
+                (risk, alarm), level = risks(packets[path], model), loudness(packets[path], model)
+                for each, more in zip(
+                    scores[rows[path]["class"]], (risk, level, abs(level - usual)), strict=True
+                ):
+                    each.extend(more)
+                alarmed[rows[path]["class"]].append(alarm)
+            healthy = scores.pop("normal")
+            for label, each in scores.items():
+                areas[label].append(list(map(auroc, healthy, each)))
+        for label, each in areas.items():
+            table[label] += [*np.mean(each, axis=0), f"{sum(alarmed[label])} of {len(alarmed[label])}"]
+        table["Mean"] += [*np.mean(list(areas.values()), axis=(0, 1)), ""]
+        table["normal"] += ["", "", "", f"{sum(alarmed['normal'])} of {len(alarmed['normal'])}"]
+    columns = ("RMS, louder", "RMS, either way", "Alarmed")
+    header("Fault", "Unseen speed", *columns, "Unseen load", *columns)
+    for label, cells in table.items():
+        row(label, *cells)
+
+
+def loudness(packets, model):
+    return np.log([frame.var(axis=1).sum() for frame in offline.frames(packets, model.card)])
+
+
+def simulated(_, seeds):
+    header("Simulated", "Alarmed", "Median delay, s")
+    for simulate, learn, faults, count, seconds, onset in (
+        (vehicle.dive, learn_navigation, vehicle.FAULTS, 3, 200, 40),
+        (thruster.spin, learn_vibration, thruster.FAULTS, 20, 3, 2),
+    ):
+        delays = defaultdict(list)
+        for seed in seeds:
+            model = learn([list(simulate(seconds, seed=1000 * seed + number)) for number in range(count)])
+            for number in range(1000 * seed + 500, 1000 * seed + 506):
+                healthy = list(simulate(3 * seconds, seed=number))
+                delays[f"healthy, {3 * seconds} s"].append(first_alarm(healthy, model))
+                if simulate is vehicle.dive:
+                    lossy = itertools.compress(
+                        healthy, np.random.default_rng(number).random(len(healthy)) > 0.4
+                    )
+                    delays[f"healthy, {3 * seconds} s, 40% lost"].append(first_alarm(lossy, model))
+                for fault in faults:
+                    run = simulate(onset + LIMIT_S, seed=number, fault=fault, fault_at_s=onset)
+                    delays[fault].append(first_alarm(run, model) - onset)
+        for name, each in delays.items():
+            caught = [delay for delay in each if 0 <= delay < math.inf]
+            row(name, f"{len(caught)} of {len(each)}", f"{np.median(caught):.1f}" if caught else "")
+
+
+def alarms(samples, model):
+    """Each alarm that is raised, by the model or by a sensor check, with its time."""
+    for event, messages in offline.run(samples, offline.setup_for(model, "port")):
+        yield from ((event.at, it) for topic, it in messages if topic == "alarm" and it.event == "raised")
+
+
+def first_alarm(samples, model):
+    return next((at for at, alarm in alarms(samples, model) if alarm.label == "anomaly"), math.inf)
+
+
+def risks(samples, model):
+    """The risk at each diagnosis, and whether the baseline alarmed."""
+    said = list(offline.diagnose(samples, model))
+    risk = [it.risk for topic, it in said if topic.startswith("fault.") and it.risk is not None]
+    return risk or [0.0], any(topic == "alarm" and it.label == "anomaly" for topic, it in said)
+
+
+def auroc(healthy, faulty):
+    return float(np.mean(np.sign(np.subtract.outer(faulty, healthy))) + 1) / 2
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def row(*cells):
+    print("|", " | ".join(f"{it:.3f}" if isinstance(it, float) else str(it) for it in cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (robosub, haizhe, rotor, simulated)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[10, 11, 12], help="0 to 9 chose the settings"
+    )
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else parts:
+        print(f"\n## {name}\n")
+        parts[name](arguments.data, arguments.seeds)
