@@ -80,6 +80,8 @@ class Numbers:
 
     def read(self, cell: str) -> float:
         """NaN for a cell that says there is no reading."""
+        if not cell:
+            return math.nan
         text = cell.strip().replace("\u2212", "-").casefold()
         if text in self._missing:
             return math.nan

@@ -72,7 +72,9 @@ class Clock:
         except (ValueError, OverflowError, re.error, MalformedError):
             seconds = math.nan
         if not abs(seconds) < MAX_TIME_S:
-            raise MalformedError(f"{cell[:40]!r} is not a time in the format {self._time.format!r}")
+            raise MalformedError(
+                f"{cell[:40]!r} is not a time in the format {self._time.format!r}; a profile can name another"
+            )
         if self._wraps and self._seconds is not None:
             seconds += DAY_S * round((self._seconds - seconds) / DAY_S)
         return seconds

@@ -60,7 +60,8 @@ def match_header(line: str, profile: Profile | None, time: Time | None = None) -
     """The layout, if this line is a header. Raises MalformedError for a header that cannot be used."""
     for separator in SEPARATORS if len(line) <= MAX_LINE else ():
         titles = split(line.lstrip("# "), separator)
-        if len(titles) < 2 and (separator != SEPARATORS[-1] or profile is None):
+        # Spaces separate only where nothing else could; that also admits a table of one column.
+        if any(other in line for other in SEPARATORS[:-1]) if separator == " " else len(titles) < 2:
             continue
         keys = {key(title) for title in titles}
         if profile is None:
@@ -135,7 +136,7 @@ def _native(titles: Sequence[str], separator: str, time: Time | None) -> Profile
     if len(titles) > 16 * MAX_CHANNELS or any(_NO_TITLE.search(title.strip()) for title in titles):
         return None
     known = any(map(channel_named, titles))
-    if separator == " " and (not known or set("".join(titles)) & set(",;|")):
+    if separator == " " and not known:
         return None
     seq = next((title for title in titles if key(title) == "seq"), None)
     for title in sorted(titles, key=lambda it: name_and_unit(it)[0] != "t"):

@@ -107,7 +107,7 @@ def _load(path: Path) -> Profile:
 def parse_profile(text: str, path: Path) -> Profile:
     try:
         table = tomllib.loads(text)
-        if table.get("version", VERSION) != VERSION:
+        if isinstance(table.get("version"), int) and table["version"] != VERSION:
             raise FileError(path, f"it is a version {table['version']!r} profile; we read version {VERSION}")
         return msgspec.convert({"name": path.stem, **table}, Profile)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

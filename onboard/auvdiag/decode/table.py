@@ -56,10 +56,13 @@ class Rows:
         )
 
     def _values(self, cells: list[str], line: str) -> dict[str, float | bool | None]:
-        if self._plain and self._numbers.mark != "," and "_" not in line:
+        # `float` agrees with Numbers.read on every cell that it accepts, bar those with an underscore.
+        if self._plain and "_" not in line:
+            picked = self._pick(cells)
+            if self._numbers.mark == ",":
+                picked = "\n".join(picked).replace(".", "?").replace(",", ".").split("\n")
             try:
-                numbers = map(mul, self._gains, map(float, self._pick(cells)))
-                return dict(zip(self._names, numbers, strict=False))
+                return dict(zip(self._names, map(mul, self._gains, map(float, picked)), strict=False))
             except ValueError:
                 pass
         values: dict[str, float | bool | None] = {}

@@ -2,7 +2,7 @@
 
 import math
 
-from auvdiag.channels import CHANNELS
+from auvdiag.channels import describe
 
 GRAVITY = 9.80665
 DEGREES = 180 / math.pi
@@ -21,12 +21,17 @@ FACTORS: dict[str, dict[str, float]] = {
 SECONDS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
+def worth(channel: str, unit: str) -> float | None:
+    """One of the unit, in the channel's own. None if the channel cannot be in it."""
+    known = FACTORS.get(describe(channel).unit, {})
+    return next((float(it) for name, it in known.items() if name.casefold() == unit.casefold()), None)
+
+
 def factor(channel: str, unit: str | None) -> float:
     """What to multiply by to reach the channel's own unit. Users' own channels are never converted."""
-    if not unit or channel not in CHANNELS:
+    known = FACTORS.get(describe(channel).unit)
+    if not unit or known is None:
         return 1.0
-    known = FACTORS.get(CHANNELS[channel].unit, {})
-    for name, worth in known.items():
-        if name.casefold() == unit.casefold():
-            return float(worth)
-    raise ValueError(f"{channel} cannot be in {unit!r}; its units are {', '.join(known) or 'none'}")
+    if (found := worth(channel, unit)) is None:
+        raise ValueError(f"{channel} cannot be in {unit!r}; its units are {', '.join(known)}")
+    return found

@@ -26,6 +26,9 @@ def read(sheet: Sheet, options: ReadOptions, rate_hz: float) -> Iterator[Event]:
     if not sheet.rows:
         raise FileError(sheet.path, "it has no rows of numbers")
     candidates = [index for index in range(sheet.width) if _is_signal(sheet, index)]
+    letters = {index: name_and_unit(sheet.titles[index])[0][-1:] for index in candidates}
+    if set(letters.values()) <= set("xyz"):
+        candidates.sort(key=letters.__getitem__)
     axes = waveform.choose_axes(sheet.path, options, sheet.titles, candidates)
     _check_rate(sheet, rate_hz)
     _check_head(sheet, axes)

@@ -124,9 +124,7 @@ def _entry(channel: str, title: str, unit: str | None) -> str:
     name = channel if re.fullmatch(r"[a-z0-9_]+", channel) else _quote(channel)
     if channel not in CHANNELS or not CHANNELS[channel].unit:
         return f"{name} = {_quote(title)}"
-    try:
-        units.factor(channel, unit)
-    except ValueError:
+    if unit and units.worth(channel, unit) is None:
         unit = None
     entry = f"{name} = {{ column = {_quote(title)}, unit = {_quote(unit or CHANNELS[channel].unit)} }}"
     return entry if unit else f"{entry}  # CHECK: the unit is a guess"

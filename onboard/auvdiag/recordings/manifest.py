@@ -1,13 +1,15 @@
 """manifest.csv: a row of facts for each recording, such as its scale and its group."""
 
+import csv
 import math
 import os
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from auvdiag.decode.cells import SEPARATORS, Numbers, is_blank, split
+from auvdiag.decode.cells import SEPARATORS, Numbers
 from auvdiag.decode.header import name_and_unit
-from auvdiag.errors import FileError, MalformedError
+from auvdiag.errors import FileError
 
 NAME = "manifest.csv"
 # Far enough up for DATA/train/LABEL/file.
@@ -48,31 +50,27 @@ def _find(path: Path) -> tuple[Path, dict[str, str]] | None:
 @lru_cache(maxsize=8)
 def _load(manifest: Path, _version: tuple[int, int]) -> dict[str, dict[str, str]]:
     rows: dict[str, dict[str, str]] = {}
-    titles: list[str] = []
-    separator = ","
     with manifest.open(encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
-            try:
-                if not titles:
-                    separator, titles = _header(line)
-                elif not is_blank(line):
-                    cells = [cell.strip() for cell in split(line.rstrip("\n"), separator)]
-                    if any(cells[len(titles) :]):
-                        raise MalformedError(f"it has {len(cells)} cells under {len(titles)} titles")
-                    row = dict(zip(titles, cells + [""] * len(titles), strict=False))
-                    name = Path(row["file"].replace("\\", "/")).as_posix()
-                    if row["file"] and rows.setdefault(name, row) != row:
-                        raise MalformedError(f"it lists {name} a second time")
-            except MalformedError as error:
-                raise FileError(manifest, f"line {number}: {error}") from None
-    if not titles:
-        raise FileError(manifest, "no header with a column named 'file' was found")
+        above, separator, titles = _header(manifest, lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        try:
+            for record in reader:
+                cells = [cell.strip() for cell in record]
+                if any(cells[len(titles) :]):
+                    raise csv.Error(f"it has {len(cells)} cells under {len(titles)} titles")
+                row = dict(zip(titles, cells + [""] * len(titles), strict=False))
+                name = Path(row["file"].replace("\\", "/")).as_posix()
+                if row["file"] and rows.setdefault(name, row) != row:
+                    raise csv.Error(f"it lists {name} a second time")
+        except csv.Error as error:
+            raise FileError(manifest, f"line {above + reader.line_num}: {error}") from None
     return rows
 
 
-def _header(line: str) -> tuple[str, list[str]]:
-    for separator in SEPARATORS[:-1]:
-        titles = [name_and_unit(title)[0] for title in split(line.rstrip("\n"), separator)]
-        if "file" in titles:
-            return separator, titles
-    return ",", []
+def _header(manifest: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines, 1):
+        for separator in SEPARATORS[:-1]:
+            titles = [name_and_unit(title.strip().strip('"'))[0] for title in line.split(separator)]
+            if "file" in titles:
+                return number, separator, titles
+    raise FileError(manifest, "no header with a column named 'file' was found")

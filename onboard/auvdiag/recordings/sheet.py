@@ -36,10 +36,12 @@ class Sheet:
         rows = [_cells(line, self.separator) for line in self.head]
         last = [rows[index] for index in _last_filled(self.head)]
         self.width = statistics.mode(map(len, last))
-        # Rows begin at the first line that has the usual width, and over half the usual count of numbers.
+        # Rows begin at the first line that has the usual width, and half the usual count of numbers.
         usual = statistics.median_low(map(_count_numbers, last))
         fitting = [index for index, cells in enumerate(rows) if len(cells) == self.width]
-        self.first_row = next((it for it in fitting if 2 * _count_numbers(rows[it]) > usual), len(rows))
+        self.first_row = next(
+            (it for it in fitting if 2 * _count_numbers(rows[it]) >= max(usual, 1)), len(rows)
+        )
         self.rows = [rows[index] for index in fitting if index >= self.first_row]
         self.titles = _titles(self.head[: self.first_row], self.separator, self.width)
         self.numbers = Numbers()
@@ -108,7 +110,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _count_numbers(cells: list[str]) -> int:
-    return sum(_NUMBER.fullmatch(cell) is not None for cell in cells if len(cell) < 40)
+    return sum(cell.lower() == "nan" or bool(_NUMBER.fullmatch(cell)) for cell in cells if len(cell) < 40)
 
 
 def _last_filled(lines: list[str]) -> list[int]:

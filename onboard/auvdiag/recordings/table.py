@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from auvdiag.decode import units
 from auvdiag.decode.header import Layout, channel_named, match_header
 from auvdiag.decode.profile import Profile, Time
 from auvdiag.decode.table import Table
@@ -70,13 +71,16 @@ class _Navigation:
         if profile is None:
             raise UnknownTableError(sheet.path, self._why_no_header())
         self.profile: Profile = profile
+        self._units_row = None if layout is None else self._find_units_row(layout)
         self._try_head()
 
     def events(self) -> Iterator[Event]:
         table, timeline, start = self._table(), Timeline(), self._start
         for index, line in enumerate(self._sheet.lines()):
             try:
-                if index >= start and (sample := table.read(line, 0.0)) is not None:
+                if index < start or index == self._units_row:
+                    continue
+                if (sample := table.read(line, 0.0)) is not None:
                     sample.at = timeline.place(sample.t)
                     yield sample
             except MalformedError as error:
@@ -106,6 +110,28 @@ class _Navigation:
             raise FileError(self._sheet.path, f"its header lacks the profile's columns ({wanted}, ...)")
         return found
 
+    def _find_units_row(self, layout: Layout) -> int | None:
+        """A line of units under the header is passed over, unless it contradicts how we read a column."""
+        index = self._start + 1
+        if index >= min(self._sheet.first_row, len(self._sheet.head)):
+            return None
+        cells = [cell.strip(' ()[]"') for cell in self._sheet.head[index].split(layout.separator)]
+        if len(cells) != len(layout.titles) or any(map(self._sheet.numbers.is_number, cells)):
+            return None
+        stated = [
+            (source.index, units.worth(source.channel, cells[source.index]), source.gain)
+            for source in layout.sources
+        ]
+        if layout.time_index is not None and layout.profile.time.format in units.SECONDS:
+            per_second = units.SECONDS.get(cells[layout.time_index])
+            stated.append((layout.time_index, per_second, units.SECONDS[layout.profile.time.format]))
+        for column, worth, used in stated if layout.profile.pass_through else ():
+            if worth is not None and worth != abs(used):
+                title, unit = layout.titles[column].strip(), cells[column]
+                fix = f"title the column '{title} ({unit})', or give the unit in a profile"
+                raise FileError(self._sheet.path, f"line {index + 1}: a row of units is not applied; {fix}")
+        return index
+
     def _has_other_header(self, profile: Profile) -> bool:
         titles = [title for title in self._sheet.titles if title]
         return not profile.channels or 2 * len(titles) > self._sheet.width
@@ -124,7 +150,7 @@ class _Navigation:
         table, good, problems = self._table(), 0, []
         for number, line in enumerate(self._sheet.head[self._start :], self._start + 1):
             try:
-                sample = table.read(line, 0.0)
+                sample = None if number - 1 == self._units_row else table.read(line, 0.0)
                 good += sample is not None and bool(sample.values)
             except MalformedError as error:
                 problems.append(f"line {number}: {error}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from auvdiag.decode.header import key
+from auvdiag.decode.header import key, name_and_unit
 from auvdiag.errors import FileError
 from auvdiag.events import Skipped, VibPacket
 from auvdiag.recordings import manifest
@@ -23,11 +23,12 @@ def stated_scale(path: Path, options: ReadOptions) -> float | None:
 
 
 def choose_axes(path: Path, options: ReadOptions, titles: list[str], candidates: list[int]) -> list[int]:
-    keys = [key(title) for title in titles]
+    keys = [key(name_and_unit(title)[0]) for title in titles]
     chosen = []
     for column in options.columns:
-        if keys.count(key(column)) == 1:
-            chosen.append(keys.index(key(column)))
+        wanted = key(name_and_unit(column)[0])
+        if wanted and keys.count(wanted) == 1:
+            chosen.append(keys.index(wanted))
         elif column.isdecimal() and len(column) < 9 and 1 <= int(column) <= len(titles):
             chosen.append(int(column) - 1)
         else:

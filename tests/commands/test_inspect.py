@@ -1,0 +1,68 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from auvdiag import recordings
+from auvdiag.commands import cli
+from auvdiag.recordings import ReadOptions
+from foreign import haizhe_text
+
+FOREIGN = "Clock;Water depth (ft);HDG;gyro_x_rad_s;Motor 1;Leak \x1b[2J;Mode\n" + "".join(
+    f"{n * 100};10,0;{n};0,5;1500;0;AUTO\n" for n in range(30)
+)
+
+
+def inspect(*arguments):
+    return CliRunner().invoke(cli, ["inspect", *map(str, arguments)])
+
+
+def test_it_gives_channels_rates_and_gaps(tmp_path):
+    (tmp_path / "dive.csv").write_text(haizhe_text([(1, 20), (2, 10), (3, 20)]))
+    found = json.loads(inspect(tmp_path / "dive.csv", "--json").output)
+    assert (found["profile"], found["lost"], found["draft"], len(found["channels"])) == (
+        "haizhe",
+        10,
+        None,
+        16,
+    )
+    assert found["channels"][4] == pytest.approx(
+        {"name": "depth", "unit": "m", "readings": 50, "rate_hz": 20, "low": 0, "high": 0.49}
+        | {"gaps": 1, "longest_gap_s": 0.55, "longest_gap_end_s": 2}
+    )
+
+
+def test_its_draft_reads_the_file(tmp_path):
+    (tmp_path / "log.csv").write_text(FOREIGN)
+    assert inspect(tmp_path / "log.csv", "--out", tmp_path / "boat.toml").exit_code == 0
+    sample = list(recordings.read(tmp_path / "log.csv", ReadOptions(profile=tmp_path / "boat.toml")))[2]
+    assert sample.t == 0.2
+    assert [sample.values[name] for name in ("depth", "yaw", "roll_rate", "pwm1")] == pytest.approx(
+        [3.048, 2, 28.6479, 1500]
+    )
+
+
+def test_guesses_are_marked_and_titles_cannot_steer_the_terminal(tmp_path):
+    (tmp_path / "log.csv").write_text(FOREIGN)
+    output = CliRunner().invoke(cli, ["inspect", str(tmp_path / "log.csv")], color=True).output
+    assert 'yaw = { column = "HDG", unit = "deg" }  # CHECK' in output
+    assert "\x1b" not in output
+
+
+def test_a_table_with_no_header_gets_a_draft_with_numbered_columns(tmp_path):
+    (tmp_path / "log.csv").write_text("0.1,5\n0.2,4\n0.3,6\n")
+    found = json.loads(inspect(tmp_path / "log.csv", "--json").output)
+    assert [(it["name"], round(it["rate_hz"])) for it in found["channels"]] == [("column2", 10)]
+
+
+def test_it_overwrites_nothing(tmp_path):
+    (tmp_path / "log.csv").write_text(FOREIGN)
+    assert isinstance(inspect(tmp_path / "log.csv", "--out", tmp_path / "log.csv").exception, FileExistsError)
+    assert (tmp_path / "log.csv").read_text() == FOREIGN
+
+
+@pytest.mark.parametrize("flags", [["--rate", "nan"], ["--scale", "0"], ["--from", "5", "--to", "2"]])
+def test_senseless_options_are_usage_errors(flags):
+    result = inspect("log.csv", *flags)
+    assert result.exit_code == 2
+    assert flags[0] in result.output

@@ -1,0 +1,144 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pymavlink import mavutil
+
+from auvdiag import recordings
+from foreign import DataFlash, attitude, causes, navs, tlog
+
+TLOGS = ["robosub_dive.tlog", "robosub_short.tlog", "surface.tlog", "bench.tlog"]
+# Channel, then the message and field that pymavlink reads it from, and the factor to our unit.
+TLOG_SOURCES = [
+    ("roll", "ATTITUDE", "roll", math.degrees(1)),
+    ("yaw_rate", "ATTITUDE", "yawspeed", math.degrees(1)),
+    ("accel_z", "RAW_IMU", "zacc", 9.80665e-3),
+    ("pressure", "SCALED_PRESSURE2", "press_abs", 1),
+    ("depth", "GLOBAL_POSITION_INT", "relative_alt", -1e-3),
+    ("pwm3", "SERVO_OUTPUT_RAW", "servo3_raw", 1),
+    ("voltage", "SYS_STATUS", "voltage_battery", 1e-3),
+    ("current", "SYS_STATUS", "current_battery", 1e-2),
+]
+DATAFLASH_SOURCES = [
+    ("pitch", "ATT", "Pitch", 1),
+    ("yaw", "ATT", "Yaw", 1),
+    ("roll_rate", "IMU", "GyrX", math.degrees(1)),
+    ("accel_z", "IMU", "AccZ", 1),
+    ("pressure", "BARO", "Press", 0.01),
+    ("depth", "BARO", "Alt", -1),
+    ("pwm6", "RCOU", "C6", 1),
+    ("voltage", "BAT", "Volt", 1),
+]
+
+
+def series(events, channel):
+    return [sample.values[channel] for sample in navs(events) if channel in sample.values]
+
+
+def by_pymavlink(path):
+    log = mavutil.mavlink_connection(str(path), dialect="ardupilotmega")
+    messages = list(iter(log.recv_msg, None))
+    log.close()
+    return messages
+
+
+def assert_match(events, messages, sources):
+    for channel, kind, field, factor in sources:
+        expected = [getattr(message, field) * factor for message in messages if message.get_type() == kind]
+        np.testing.assert_allclose(series(events, channel), expected, rtol=1e-12, err_msg=channel)
+
+
+@pytest.mark.parametrize("name", TLOGS)
+def test_real_tlogs_match_pymavlink(data, name):
+    events = list(recordings.read(data / "ardusub" / name))
+    messages = by_pymavlink(data / "ardusub" / name)
+    assert len(causes(events)) == sum(message.get_type() == "BAD_DATA" for message in messages)
+    own = [message for message in messages if (message.get_srcSystem(), message.get_srcComponent()) == (1, 1)]
+    assert_match(events, own, TLOG_SOURCES[:-2] if name == "bench.tlog" else TLOG_SOURCES)
+    assert series(events, "armed") == [it.base_mode >> 7 for it in own if it.get_type() == "HEARTBEAT"]
+
+
+@pytest.mark.parametrize("name", [*TLOGS, "surface.BIN"])
+def test_real_logs_run_forwards(data, name):
+    t, at = np.array([(it.t, it.at) for it in recordings.samples(data / "ardusub" / name)]).T
+    assert (np.maximum.accumulate(t) - t).max() < 0.2
+    assert at[0] < 1.5
+    assert np.diff(at).min() >= 0
+
+
+def test_a_bare_board_has_no_water_pressure_and_no_battery(data):
+    channels = {
+        name for sample in recordings.samples(data / "ardusub" / "bench.tlog") for name in sample.values
+    }
+    assert "roll" in channels
+    assert not channels & {"pressure", "voltage", "current", "pwm7"}
+
+
+def test_a_real_dataflash_log_matches_pymavlink(data):
+    events = list(recordings.read(data / "ardusub" / "surface.BIN"))
+    messages = by_pymavlink(data / "ardusub" / "surface.BIN")
+    assert_match(events, [it for it in messages if it.get_type() != "BARO" or it.I == 1], DATAFLASH_SOURCES)
+    assert not causes(events)
+    assert not series(events, "current")
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    def read(content, suffix):
+        path = tmp_path_factory.getbasetemp() / f"log{suffix}"
+        path.write_bytes(content)
+        return list(recordings.read(path))
+
+    return read
+
+
+def rolling(suffix):
+    """Twenty records whose roll rises, and the size of one."""
+    if suffix == ".tlog":
+        return tlog((n, attitude(n + 1, roll=n, yawspeed=1.1)) for n in range(20)), 48
+    log = DataFlash()
+    for n in range(20):
+        log.add("ATT", n + 1, Roll=math.degrees(n), Pitch=0, Yaw=1.1)
+    return log.data, 23
+
+
+@pytest.mark.parametrize("suffix", [".tlog", ".BIN"])
+@given(cut=st.integers(1, 200), zeros=st.sampled_from([0, 4096]))
+def test_every_whole_record_of_a_cut_off_log_is_read_and_the_loss_reported(read, suffix, cut, zeros):
+    content, size = rolling(suffix)
+    events = read(content[:-cut] + bytes(zeros), suffix)
+    assert series(events, "roll") == pytest.approx(np.degrees(range(20 - math.ceil(cut / size))))
+    assert bool(causes(events)) == bool(zeros or cut % size)
+
+
+@pytest.mark.parametrize("suffix", [".tlog", ".BIN"])
+@given(noise=st.binary(min_size=1, max_size=400))
+def test_reading_resumes_after_damage(read, suffix, noise):
+    content, size = rolling(suffix)
+    middle = len(content) - 10 * size - 5
+    events = read(content[:middle] + noise + content[middle:], suffix)
+    assert series(events, "roll")[-10:] == pytest.approx(np.degrees(range(10, 20)))
+
+
+def test_a_step_in_the_wall_clock_does_not_reach_receive_time(read):
+    walls = [0, 1, 864_001, 864_002, 3, 4]
+    events = read(tlog((wall, attitude(n + 1)) for n, wall in enumerate(walls)), ".tlog")
+    assert [sample.at for sample in events] == pytest.approx([0, 1, 1.05, 2.05, 2.1, 3.1], abs=1e-5)
+
+
+@pytest.mark.parametrize(("primary", "expected"), [(2, [1002]), (0, [])])
+def test_the_water_is_the_primary_barometer_and_never_the_hulls(read, primary, expected):
+    log = (
+        DataFlash().add("PARM", 0, Name=b"BARO_PRIMARY", Value=primary).add("ATT", 0, Roll=0, Pitch=0, Yaw=0)
+    )
+    for instance in range(3):
+        log.add("BARO", 1, I=instance, Alt=0, Press=100_000 + 100 * instance)
+    assert series(read(log.data, ".BIN"), "pressure") == expected
+
+
+def test_arming_is_repeated_with_the_thrust_once_known(read):
+    log = DataFlash().add("RCOU", 1, C1=1500).add("EV", 2, Id=10).add("RCOU", 3, C1=1600)
+    log.add("ARM", 4, ArmState=0).add("RCOU", 5, C1=1500)
+    assert [sample.values.get("armed") for sample in read(log.data, ".bin")] == [None, 1, 0]

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+
+from auvdiag import recordings
+from auvdiag.errors import FileError
+from auvdiag.recordings import Identity, ReadOptions
+from foreign import DataFlash, attitude, haizhe_text, tlog
+
+
+@pytest.fixture
+def dive(tmp_path):
+    (tmp_path / "dive.csv").write_text(haizhe_text())
+    return tmp_path / "dive.csv"
+
+
+def test_a_haizhe_dive_suggests_its_model(dive):
+    assert recordings.identify(dive) == Identity("navigation", "csv", "haizhe", "haizhe")
+
+
+def test_the_selection_includes_its_start_and_not_its_end(dive):
+    assert [it.seq for it in recordings.read(dive, ReadOptions(from_s=0.15, to_s=0.35))] == [3, 4, 5, 6]
+
+
+def test_a_selection_past_the_end_says_how_long_the_recording_is(dive):
+    with pytest.raises(FileError, match=r"ends after 1\.6 s"):
+        list(recordings.read(dive, ReadOptions(from_s=60)))
+
+
+def test_those_who_take_only_samples_are_warned_of_damage(dive, caplog):
+    dive.write_text(haizhe_text() + "junk\n")
+    assert len(list(recordings.samples(dive))) == 32
+    assert "dive.csv: 1 skipped; the first: line 34" in caplog.text
+
+
+def test_recordings_are_found_in_natural_order(tmp_path):
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b" / "loop").symlink_to(tmp_path)
+    for name in ("d10.csv", "d2.CSV", "b/x.wav", "manifest.csv", "._d2.csv", "notes.md"):
+        (tmp_path / name).touch()
+    assert [path.name for path in recordings.find(tmp_path)] == ["x.wav", "d2.CSV", "d10.csv"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".wav", ".tlog", ".BIN", ".png"])
+@pytest.mark.parametrize("size", [None, 0, 5000])
+def test_a_missing_empty_or_random_file_is_refused_by_name(tmp_path, suffix, size):
+    if size is not None:
+        (tmp_path / f"log{suffix}").write_bytes(np.random.default_rng(0).bytes(size))
+    with pytest.raises(FileError, match=f"log{suffix}: "):
+        list(recordings.read(tmp_path / f"log{suffix}"))
+
+
+def write_log(path, repeats):
+    if path.suffix == ".wav":
+        soundfile.write(path, np.zeros(30 * repeats, np.int16), 8000)
+    elif path.suffix == ".csv":
+        path.write_text("t,depth,note\n" + f"0.5,1.5,{'x' * 40}\n" * repeats)
+    elif path.suffix == ".tlog":
+        path.write_bytes(tlog([(0, attitude(1, yawspeed=1))]) * repeats)
+    else:
+        log = DataFlash().add("ATT", 1, Roll=0, Pitch=0, Yaw=1)
+        path.write_bytes(log.data + log.data[-23:] * 2 * repeats)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".wav", ".tlog", ".BIN"])
+def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
+    path, peaks = tmp_path / f"log{suffix}", []
+    write_log(path, 10)
+    list(recordings.read(path))  # Imports the reader.
+    for repeats in (4_500, 13_500):
+        write_log(path, repeats)
+        tracemalloc.start()
+        assert sum(1 for _ in recordings.read(path))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 100_000
+
+
+def test_a_csv_needs_neither_pymavlink_nor_soundfile(dive):
+    script = (
+        "import sys; from auvdiag import recordings; list(recordings.read(sys.argv[1])); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", script, dive], text=True).split()
+    assert "auvdiag.recordings.table" in modules
+    assert not {"pymavlink", "soundfile"} & set(modules)
