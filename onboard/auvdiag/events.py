@@ -29,7 +29,7 @@ class NavSample(Struct, kw_only=True, omit_defaults=True, gc=False):
     absolute_pressure: bool = False
 
 
-class VibPacket(Struct, kw_only=True, gc=False):
+class VibPacket(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Interleaved vibration samples; `t` is the time of the first."""
 
     thruster: str

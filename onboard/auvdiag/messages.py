@@ -1,6 +1,8 @@
 """What the daemon publishes. docs/protocol.md describes each field."""
 
-from typing import Literal
+import os
+import time
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -105,3 +107,21 @@ Message = tuple[str, Body]
 
 def body_type(topic: str) -> type[Body]:
     return AlarmChange if topic == "alarm" else Status if topic == "status" else Diagnosis
+
+
+Stamped = TypeVar("Stamped", bound=Published)
+
+
+class Stamp:
+    """Sets the two fields that differ between a live run and its replay."""
+
+    def __init__(self) -> None:
+        self.run = os.urandom(4).hex()
+        self._second, self._prefix = 0, ""
+
+    def __call__(self, body: Stamped) -> Stamped:
+        second, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+        if second != self._second:
+            self._second, self._prefix = second, time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+        body.run, body.utc = self.run, f"{self._prefix}.{milliseconds:03}Z"
+        return body

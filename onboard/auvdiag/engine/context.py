@@ -9,6 +9,8 @@ from auvdiag.engine.screen import Track
 PWM_DEADBAND = 15.0
 # Waves and a floating vehicle's own draught stay within this.
 SURFACE_M = 0.3
+DISARMED = "the vehicle is disarmed"
+MOTORS_OFF = "the motors are off"
 
 
 class Context(Struct):
@@ -38,7 +40,7 @@ class Context(Struct):
     def outside(self, needed: str) -> str | None:
         """Why a model that was trained in the `needed` context cannot judge now."""
         if needed != "any" and self.armed is False:
-            return "the vehicle is disarmed"
+            return DISARMED
         if needed == "thrusting" and self.thrusting is False:
-            return "the motors are off"
+            return MOTORS_OFF
         return None

@@ -143,7 +143,7 @@ class Engine:
             elif hearing.at is not None and not stale and hearing.at - hearing.since_at >= RESUMED_S:
                 self.alarms.clear(f"input.{name}")
             for monitor in stream.monitors:
-                monitor.idle(at, stale, limits.stale_after_s)
+                monitor.idle(at, hearing.t, stale, limits.stale_after_s)
         if uptime_s >= state.heartbeats - TICK_S / 2:
             state.heartbeats = int(uptime_s + TICK_S / 2) + 1
             self._publish("status", self.status(at))
@@ -196,13 +196,14 @@ class Engine:
         return rows
 
     def _publish_alarm(self, change: AlarmChange) -> None:
+        change.t = self.state.t
         self._publish("alarm", change)
 
     def _publish(self, topic: str, body: Body) -> None:
         state = self.state
         body.seq = state.published.get(topic, 0)
         state.published[topic] = body.seq + 1
-        body.t, body.uptime_s = state.t, self._at - state.started_at
+        body.uptime_s = self._at - state.started_at
         self._out.append((topic, body))
 
 

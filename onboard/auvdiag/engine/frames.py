@@ -14,6 +14,8 @@ MAX_RATE_RATIO = 64
 MAX_G = 1e5
 # The share of samples that may sit on an axis's extreme values.
 CLIPPED_SHARE = 0.02
+# The one flaw that is no sign of trouble.
+STOPPED = "the thruster is stopped"
 
 
 class FramerState(Struct):
@@ -26,8 +28,6 @@ class Frame(NamedTuple):
     # In g, shaped [axis, time]. Empty where there is a flaw.
     values: Floats
     flaw: str | None = None
-    # A stopped thruster is no sign of trouble, while the other flaws can be.
-    stopped: bool = False
 
 
 NO_VALUES = np.empty((0, 0), np.float32)
@@ -47,19 +47,19 @@ class Framer:
             self.state.layout = layout
             pending.clear()
         pending += packet.data
-        ratio = min(max(packet.rate_hz / card.rate_hz, 1 / MAX_RATE_RATIO), MAX_RATE_RATIO)
-        length = max(2, round(card.window * ratio))
+        usable = card.min_rate_hz <= packet.rate_hz <= card.rate_hz * MAX_RATE_RATIO
+        length = max(2, round(card.window * packet.rate_hz / card.rate_hz)) if usable else card.window
         row_bytes = packet.axes * (2 if packet.dtype == "<i2" else 4)
         while len(pending) >= length * row_bytes:
             data = pending[: length * row_bytes]
             del pending[: length // 2 * row_bytes]
-            yield self._frame(data, packet)
+            yield self._frame(data, packet, usable)
 
-    def _frame(self, data: bytearray, packet: VibPacket) -> Frame:
+    def _frame(self, data: bytearray, packet: VibPacket, usable_rate: bool) -> Frame:
         card, axes = self._card, len(self._card.channels)
         if packet.axes < axes:
             return Frame(NO_VALUES, f"missing axes: the model needs {axes}, and {packet.axes} arrive")
-        if not card.min_rate_hz <= packet.rate_hz <= card.rate_hz * MAX_RATE_RATIO:
+        if not usable_rate:
             side = "low" if packet.rate_hz < card.min_rate_hz else "high"
             rates = f"{packet.rate_hz:g} Hz for a model of {card.rate_hz:g} Hz"
             return Frame(NO_VALUES, f"sample rate too {side}: {rates}")
@@ -71,7 +71,7 @@ class Framer:
         if card.stopped_rms_g:
             swing = (values - values.sum(axis=1, keepdims=True) / values.shape[1]).ravel()
             if swing.dot(swing) < card.stopped_rms_g**2 * swing.size:
-                return Frame(NO_VALUES, "the thruster is stopped", stopped=True)
+                return Frame(NO_VALUES, STOPPED)
         return Frame(_resample(values, card.window))
 
 
@@ -95,5 +95,5 @@ def _resample(values: Floats, length: int) -> Floats:
     """Keeps the band that both rates share. It needs no state, so a replay can begin anywhere."""
     if values.shape[1] == length:
         return values
-    resampled = np.fft.irfft(np.fft.rfft(values), length) * (length / values.shape[1])
+    resampled: Floats = np.fft.irfft(np.fft.rfft(values), length) * (length / values.shape[1])
     return resampled.astype(np.float32, copy=False)

@@ -117,10 +117,10 @@ class Monitor:
         state.evidence, state.since_t, state.scores = 0.0, None, []
         state.diagnosed_s = state.strange_s = 0.0
 
-    def idle(self, at: float, stale: str | None, stale_after_s: float) -> None:
+    def idle(self, at: float, t: float | None, stale: str | None, stale_after_s: float) -> None:
         """Speaks up without input: on a change of state, and otherwise once a second."""
         state, latest = self.state, self.state.latest
-        self.at, self.seq = at, None
+        self.at, self.t, self.seq = at, t, None
         due = at - state.published_at >= 1
         if stale:
             if due or latest is None or latest.state != "stale":
@@ -184,6 +184,6 @@ class Monitor:
 
     def _say(self, diagnosis: Diagnosis) -> None:
         alarm = self._alarms.standing.get(self.source)
-        diagnosis.alarms = [alarm.id] if alarm else []
+        diagnosis.t, diagnosis.alarms = self.t, [alarm.id] if alarm else []
         self.state.latest, self.state.published_at = diagnosis, self.at
         self._publish(self._topic, diagnosis)

@@ -1,6 +1,6 @@
 """One thruster's stream: packets, through frames, to monitors."""
 
-from auvdiag.engine.frames import Framer
+from auvdiag.engine.frames import STOPPED, Framer
 from auvdiag.engine.monitor import Monitor
 from auvdiag.engine.sequence import Arrival, Sender
 from auvdiag.events import VibPacket
@@ -35,7 +35,7 @@ class Thruster:
             seconds = card.window / 2 / card.rate_hz
             for frame in framer.put(packet):
                 monitor.attend(packet.at, packet.t, packet.seq)
-                if frame.stopped:
+                if frame.flaw == STOPPED:
                     monitor.forget()
                 if frame.flaw:
                     monitor.puzzle(frame.flaw, 0.0, seconds)

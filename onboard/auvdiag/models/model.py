@@ -19,6 +19,7 @@ from auvdiag.models.runtime import open_session
 
 BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
+STRANGE = "unlike the training data"
 
 
 class Prediction(NamedTuple):
@@ -56,11 +57,11 @@ class Model:
             inside = (summary >= self._low) & (summary <= self._high)
             if len(inside) - np.count_nonzero(inside) > ranges.tolerated:
                 names = ", ".join(ranges.names[index] for index in np.flatnonzero(~inside)[:3])
-                return Prediction([], f"unlike the training data: {names}")
+                return Prediction([], f"{STRANGE}: {names}")
         outputs = self._session.run(self._outputs, {self._input: features[None]})
         probabilities = outputs[0][0].tolist()
         if not math.isfinite(sum(probabilities)):
-            return Prediction([], "unlike the training data: the model's output is not a number")
+            return Prediction([], f"{STRANGE}: the model's output is not a number")
         return Prediction(probabilities, None, outputs[1][0].tolist() if len(outputs) > 1 else None)
 
     def _rehearse(self) -> None:
@@ -92,7 +93,7 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.onnx"))
 
 
-class _Versioned(msgspec.Struct):
+class Versioned(msgspec.Struct):
     format: int
 
 
@@ -100,7 +101,7 @@ def _read_card(metadata: dict[str, str], where: object) -> Card:
     if METADATA_KEY not in metadata:
         raise FileError(where, "has no auvdiag metadata; make models with `auvdiag train` or `baseline`")
     try:
-        version = msgspec.json.decode(metadata[METADATA_KEY], type=_Versioned).format
+        version = msgspec.json.decode(metadata[METADATA_KEY], type=Versioned).format
         if version > FORMAT:
             raise FileError(where, f"model format {version} is newer than this release reads ({FORMAT})")
         return msgspec.json.decode(metadata[METADATA_KEY], type=Card)

@@ -1,19 +1,18 @@
 """The one place that imports onnxruntime."""
 
 import os
+from typing import Any
 
 # onnxruntime sends telemetry unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-Session = onnxruntime.InferenceSession
 
-
-def open_session(graph: bytes) -> Session:
+def open_session(graph: bytes) -> Any:
     """A session on one thread: the default pool spins between calls, and takes 40% of a core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    return Session(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

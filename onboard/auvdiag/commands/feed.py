@@ -1,0 +1,107 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from auvdiag.commands.options import Number, reading
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from auvdiag.events import Sample
+    from auvdiag.recordings import ReadOptions
+
+SIMULATORS = ("sim", "sim-nav", "sim-thruster")
+
+
+@click.command("feed")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE|sim-nav|sim-thruster...")
+@click.option(
+    "--to", "target", required=True, metavar="WHERE", help="ipc://, tcp://, udp:// or a serial port."
+)
+@click.option("--speed", type=Number(0, 1e6), default=1.0, help="Times real time; 0 for no waiting at all.")
+@click.option("--loss", type=Number(0, 1), default=0.0, help="The share of packets to drop, from 0 to 1.")
+@click.option("--seed", default=0, help="For the losses and the simulator.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["packets", "csv", "mavlink"]),
+    help="For a port or UDP.  [default: packets, or mavlink for a .tlog over UDP]",
+)
+@click.option("--baud", type=click.IntRange(50), default=115_200, help="For a serial port.")
+@click.option("--bind/--connect", default=None, help="For ZeroMQ.  [default: connect if something listens]")
+@click.option("--fault", "faults", multiple=True, metavar="LABEL", help="A fault for a simulator to suffer.")
+@click.option("--fault-at", type=Number(0), default=10.0, help="Seconds until that fault.")
+@click.option("--seconds", type=Number(0.05), default=60.0, help="How long a simulator runs.")
+@reading("--until")
+def command(
+    sources: tuple[str, ...],
+    target: str,
+    speed: float,
+    loss: float,
+    seed: int,
+    form: str | None,
+    baud: int,
+    bind: bool | None,
+    faults: tuple[str, ...],
+    fault_at: float,
+    seconds: float,
+    options: "ReadOptions",
+) -> None:
+    """Play recordings or the simulators into a running daemon. Several sources play at once.
+
+    With --format csv, a CSV file's lines are sent as they stand, so the daemon needs the file's profile.
+    """
+    from msgspec import structs
+
+    from auvdiag import recordings
+    from auvdiag.events import NavSample, VibPacket
+    from auvdiag.replay import feeding
+    from auvdiag.replay.missions import Mission, thruster_name
+    from auvdiag.simulator import thruster, vehicle
+
+    paths = tuple(Path(source) for source in sources if source not in SIMULATORS)
+    found = [recordings.identify(path, options) for path in paths]
+    streams: list[Iterator[Sample]] = []
+    unused = set(faults)
+    for source in set(sources) & set(SIMULATORS):
+        simulator = thruster if source == "sim-thruster" else vehicle
+        fault = next((fault for fault in faults if fault in simulator.FAULTS), None)
+        unused.discard(fault or "")
+        if simulator is vehicle:
+            streams.append(vehicle.dive(seconds, seed=seed, fault=fault, fault_at_s=fault_at))
+        else:
+            name = options.thruster
+            streams.append(thruster.spin(seconds, seed=seed, fault=fault, fault_at_s=fault_at, thruster=name))
+    if unused:
+        known = f"sim-nav has {', '.join(vehicle.FAULTS)}; sim-thruster has {', '.join(thruster.FAULTS)}"
+        raise click.UsageError(f"--fault {min(unused)} fits no source, and each takes one: {known}.")
+    if paths:
+        several = sum(each.kind == "vibration" for each in found) > 1
+        each_options = [
+            structs.replace(options, thruster=thruster_name(p)) if several else options for p in paths
+        ]
+        events = Mission(paths).events(each_options)
+        streams.append(event for event in events if isinstance(event, NavSample | VibPacket))
+    samples = feeding.merged(streams)
+
+    if target.startswith(("ipc://", "tcp://")):
+        if form not in (None, "packets"):
+            raise click.UsageError(f"--format {form} is for a serial port or UDP.")
+        with feeding.zmq_sender(target, bind) as send:
+            sent, dropped = feeding.play(feeding.as_messages(samples), send, speed, loss, seed)
+    else:
+        whole = len(sources) == len(paths) == 1 and options.from_s is None and options.to_s is None
+        own = found[0].format if whole else None
+        form = form or ("mavlink" if own == "tlog" and target.startswith("udp://") else "packets")
+        if form == "mavlink" and own != "tlog":
+            raise click.UsageError("--format mavlink plays one whole .tlog file.")
+        if form == "mavlink":
+            items = feeding.own_mavlink(paths[0])
+        elif form == "csv" and own == "csv" and found[0].kind == "navigation":
+            items = feeding.own_lines(paths[0], options.loaded_profile())
+        else:
+            items = feeding.as_lines(samples) if form == "csv" else feeding.as_frames(samples)
+        with feeding.byte_sender(target, baud) as write:
+            sent, dropped = feeding.play(items, write, speed, loss, seed)
+    click.echo(f"sent {sent} packets, and dropped {dropped}")

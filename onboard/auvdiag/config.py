@@ -1,0 +1,162 @@
+"""The configuration file: the engine's settings, and where the daemon listens, speaks and stores."""
+
+import ipaddress
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, field, structs
+
+from auvdiag.decode.profile import builtin_profiles
+from auvdiag.endpoints import CONTROL, PUBLISH, check_endpoint, host_and_port
+from auvdiag.engine.setup import Setup
+from auvdiag.errors import AuvdiagError, FileError
+from auvdiag.models.model import builtin_names
+from auvdiag.settings import Name, Navigation, Section, Settings, Thruster
+
+MAX_INPUTS = 16
+MAX_CONFIG_BYTES = 1 << 20
+
+Format = Literal["packets", "csv", "mavlink"]
+Megabytes = Annotated[float, Meta(ge=1, le=1e7)]
+MavlinkId = Annotated[int, Meta(ge=1, le=255)]
+Text = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+
+
+class ZmqInput(Section, frozen=True, kw_only=True, tag="zmq"):
+    name: Name | None = None
+    connect: str | None = None
+    bind: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.connect is None) == (self.bind is None):
+            raise ValueError("a zmq input needs either `connect` or `bind`")
+        check_endpoint(self.address)
+
+    @property
+    def address(self) -> str:
+        return self.connect or self.bind or ""
+
+
+class ByteInput(Section, frozen=True, kw_only=True):
+    name: Name | None = None
+    profile: Text | None = None
+    # None follows the first autopilot that is heard.
+    system: MavlinkId | None = None
+    component: MavlinkId | None = None
+
+
+class SerialInput(ByteInput, frozen=True, kw_only=True, tag="serial"):
+    port: Text
+    baud: Annotated[int, Meta(ge=50, le=20_000_000)] = 115_200
+    format: Format = "packets"
+
+    @property
+    def address(self) -> str:
+        return self.port
+
+
+class UdpInput(ByteInput, frozen=True, kw_only=True, tag="udp"):
+    bind: str = "127.0.0.1:14550"
+    format: Format = "mavlink"
+
+    def __post_init__(self) -> None:
+        host_and_port(self.bind)
+
+    @property
+    def address(self) -> str:
+        return self.bind
+
+
+Input = ZmqInput | SerialInput | UdpInput
+
+
+class Output(Section, frozen=True, kw_only=True):
+    publish: str = PUBLISH
+    control: str = CONTROL
+
+    def __post_init__(self) -> None:
+        check_endpoint(self.publish)
+        check_endpoint(self.control)
+        if self.control.startswith("tcp://") and not _is_loopback(host_and_port(self.control)[0]):
+            raise ValueError(f"control must be ipc, or tcp on 127.0.0.1, not {self.control}")
+
+
+class Recording(Section, frozen=True, kw_only=True):
+    enabled: bool = True
+    cap_mb: Megabytes = 1000
+    vibration_cap_mb: Megabytes = 1000
+
+
+class Config(Settings, frozen=True, kw_only=True):
+    state_dir: Text = "/var/lib/auvdiag"
+    input: Annotated[tuple[Input, ...], Meta(max_length=MAX_INPUTS)] = ()
+    output: Output = field(default_factory=Output)
+    recorder: Recording = field(default_factory=Recording)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        names = [each.name for each in self.input if each.name]
+        names += [*(each.address for each in self.input), self.output.publish, self.output.control]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{twice[0]} is used twice")
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{name: getattr(self, name) for name in Settings.__struct_fields__})
+
+
+def load_config(path: Path) -> Config:
+    """Relative paths in the file are taken from its own folder."""
+    with path.open("rb") as file:
+        data = file.read(MAX_CONFIG_BYTES + 1)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise FileError(path, "larger than the 1 MB limit for a configuration")
+    try:
+        config = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Config)
+    except UnicodeDecodeError as error:
+        raise FileError(path, f"not UTF-8 text (at byte {error.start})") from error
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise FileError(path, str(error).replace("`$.", "`").replace("Object contains ", "")) from error
+    folder = path.absolute().parent
+    return structs.replace(
+        config,
+        state_dir=str(folder / Path(config.state_dir).expanduser()),
+        input=tuple(_anchor_input(each, folder) for each in config.input),
+        navigation=config.navigation and _anchor_models(config.navigation, folder),
+        thruster=tuple(_anchor_models(each, folder) for each in config.thruster),
+    )
+
+
+def load_setup(config: Config, path: Path) -> Setup:
+    try:
+        setup = Setup.load(config.settings)
+        setup.check_labels()
+    except AuvdiagError as error:
+        raise FileError(path, str(error)) from error
+    return setup
+
+
+Modelled = TypeVar("Modelled", Navigation, Thruster)
+
+
+def _anchor_models(section: Modelled, folder: Path) -> Modelled:
+    paths = {key: getattr(section, key) for key in ("model", "baseline")}
+    own = {key: str(folder / name) for key, name in paths.items() if name and name not in builtin_names()}
+    return structs.replace(section, **own)
+
+
+def _anchor_input(spec: Input, folder: Path) -> Input:
+    if isinstance(spec, SerialInput):
+        spec = structs.replace(spec, port=str(folder / spec.port))
+    if isinstance(spec, ZmqInput) or not spec.profile or spec.profile in builtin_profiles():
+        return spec
+    return structs.replace(spec, profile=str(folder / spec.profile))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

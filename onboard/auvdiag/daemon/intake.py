@@ -1,0 +1,74 @@
+"""A configuration's inputs, polled together into one backlog."""
+
+import time
+from collections.abc import Callable
+
+import zmq
+
+from auvdiag.config import Config
+from auvdiag.config import Input as Spec
+from auvdiag.daemon.backlog import Backlog
+from auvdiag.daemon.inputs import Input, Report, open_input
+from auvdiag.endpoints import Socket
+from auvdiag.engine.core import TICK_S
+from auvdiag.errors import AuvdiagError
+from auvdiag.events import Event, Tick
+
+# The engine runs this long before the inputs, the control socket and the clock are looked at again.
+SLICE_S = 0.005
+
+
+class Intake:
+    def __init__(self, report: Report) -> None:
+        self.poller = zmq.Poller()
+        self._report = report
+        self._inputs: dict[Spec, Input] = {}
+        self._thrusters: frozenset[str] = frozenset()
+        self._backlog = Backlog()
+        self._tick_at = time.monotonic()
+
+    def configure(self, config: Config) -> None:
+        """Inputs that are unchanged stay open. If a new one cannot be opened, the old ones return."""
+        if not config.input:
+            raise AuvdiagError("there is no [[input]] to listen to")
+        before = tuple(self._inputs)
+        try:
+            self._open_only(config.input)
+        except Exception:
+            self._open_only(before)
+            raise
+        self._thrusters = frozenset(thruster.name for thruster in config.thruster)
+
+    def turn(self, handle: Callable[[Event], object]) -> dict[Socket | int, int]:
+        """Waits for input or the next tick, and hands on what is due. Returns what the poll found ready."""
+        backlog, clock = self._backlog, time.monotonic
+        ready = dict(self.poller.poll(0 if backlog else max(0, int((self._tick_at - clock()) * 1000) + 1)))
+        at = clock()
+        for each in self._inputs.values():
+            for source in each.handles:
+                if source in ready and not (each.patient and backlog and backlog.holds(each.name)):
+                    backlog.add(each.name, each.read(source, at), self._thrusters, at)
+        at = clock()
+        until = at + SLICE_S
+        while at < until and (sample := backlog.take(at)):
+            sample.at = at
+            handle(sample)
+            at = clock()
+        if at >= self._tick_at:
+            self._tick_at += TICK_S * (1 + (at - self._tick_at) // TICK_S)
+            for skipped in backlog.skipped(at):
+                handle(skipped)
+            handle(Tick(at))
+            for each in self._inputs.values():
+                each.maintain()
+        return ready
+
+    def close(self) -> None:
+        self._open_only(())
+
+    def _open_only(self, specs: tuple[Spec, ...]) -> None:
+        for spec in self._inputs.keys() - set(specs):
+            self._inputs.pop(spec).close()
+        for spec in specs:
+            if spec not in self._inputs:
+                self._inputs[spec] = open_input(spec, self.poller, self._report)

@@ -1,0 +1,112 @@
+"""The pre-dive check. It publishes nothing, and changes nothing in the state folder."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from auvdiag.client import Controller
+from auvdiag.config import Config, ZmqInput, load_config, load_setup
+from auvdiag.daemon.alarm_store import AlarmStore
+from auvdiag.daemon.capacity import baud_warning
+from auvdiag.daemon.inputs import make_decoder
+from auvdiag.daemon.intake import Intake
+from auvdiag.endpoints import is_listening
+from auvdiag.engine.context import DISARMED, MOTORS_OFF
+from auvdiag.engine.core import Engine, EngineState
+from auvdiag.engine.frames import STOPPED
+from auvdiag.engine.setup import Setup, uses
+from auvdiag.errors import AuvdiagError, FileError
+from auvdiag.messages import Status, StreamStatus
+from auvdiag.models.model import STRANGE
+
+OK, WARNING, NO_GO = "ok", "warning", "no-go"
+LEAST_FREE_MB = 20
+
+Result = tuple[str, str]
+
+
+def examine(path: Path, listen_s: float | None) -> Iterator[Result]:
+    config = load_config(path)
+    setup = load_setup(config, path)
+    for spec in config.input:
+        if not isinstance(spec, ZmqInput):
+            make_decoder(spec, spec.address)
+    if not config.input:
+        raise FileError(path, "there is no [[input]] to listen to")
+    yield OK, f"configuration {path}"
+    for use in uses(setup.settings):
+        model = setup.models[use.model]
+        yield OK, f"{use.source}: model {model.card.name} ({model.sha256[:8]})"
+    if warning := baud_warning(config, setup):
+        yield WARNING, warning
+    if listen_s is None:
+        return
+    try:
+        if is_listening(config.output.control):
+            status = Controller(config.output.control).status()
+            yield OK, f"the daemon answers, up {status.uptime_s:.0f} s"
+        else:
+            yield WARNING, "the daemon is not running, so the inputs are read directly"
+            yield from _storage(config)
+            news: list[Result] = []
+            status = _listen(config, setup, listen_s, news)
+            yield from news
+    except AuvdiagError as error:
+        yield NO_GO, str(error)
+        return
+    yield from _judge(status, setup)
+
+
+def _storage(config: Config) -> Iterator[Result]:
+    folder = Path(config.state_dir)
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    free_mb = shutil.disk_usage(nearest).free / 1e6
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        yield NO_GO, f"{folder} cannot be written by this user"
+    else:
+        yield OK if free_mb >= LEAST_FREE_MB else NO_GO, f"{folder} has {free_mb:.0f} MB free"
+
+
+def _listen(config: Config, setup: Setup, seconds: float, news: list[Result]) -> Status:
+    store = AlarmStore(Path(config.state_dir))
+    engine = Engine(setup, EngineState(time.monotonic(), store.load()))
+    news += [(NO_GO, f"{path} cannot be read, so an alarm may be missing") for path in store.damaged]
+    with contextlib.closing(Intake(lambda name, text: news.append((NO_GO, f"{name}: {text}")))) as intake:
+        intake.configure(config)
+        while time.monotonic() - engine.state.started_at < seconds:
+            intake.turn(engine.handle)
+    return engine.status(time.monotonic())
+
+
+def _judge(status: Status, setup: Setup) -> Iterator[Result]:
+    for name, stream in status.streams.items():
+        yield _stream(name, stream)
+    for name, counters in status.inputs.items():
+        if counters.malformed or counters.shed:
+            yield WARNING, f"{name}: {counters.malformed} malformed, {counters.shed} shed"
+    if status.channels:
+        cards = (setup.models[use.model].card for use in uses(setup.settings) if use.stream == "nav")
+        needed = {*setup.settings.sensors.expect, *(name for card in cards for name in card.channels)}
+        if absent := sorted(needed - status.channels.keys()):
+            yield NO_GO, f"needed but absent: {', '.join(absent)}"
+    for name, channel in status.channels.items():
+        if channel.state not in ("ok", "unavailable"):
+            yield WARNING if channel.state in ("slow", "lossy") else NO_GO, f"{name}: {channel.state}"
+    for alarm in status.alarms:
+        accepted = alarm.severity == "advisory" and alarm.acknowledged
+        yield WARNING if accepted else NO_GO, f"alarm {alarm.id} stands: {alarm.text}"
+
+
+def _stream(name: str, stream: StreamStatus) -> Result:
+    if stream.age_s is None:
+        return NO_GO, f"{name}: no input has arrived"
+    reason = stream.reason or ""
+    text = f"{name}: {stream.received} packets, {stream.lost} lost; {stream.label or reason}"
+    # On deck a model has nothing to judge, and that is no reason to stay ashore.
+    if stream.state == "fault" or reason.startswith(STRANGE):
+        return WARNING, text
+    resting = reason in (DISARMED, MOTORS_OFF, STOPPED) or stream.model is None
+    return NO_GO if stream.state == "stale" or (stream.state == "unknown" and not resting) else OK, text

@@ -1,0 +1,105 @@
+"""The engine with all that follows from its messages: stored alarms, publication, the log, the recording."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from auvdiag.config import Config
+from auvdiag.daemon.alarm_store import AlarmStore
+from auvdiag.daemon.worker import Worker
+from auvdiag.endpoints import locked
+from auvdiag.engine.core import Engine, EngineState
+from auvdiag.engine.setup import Setup
+from auvdiag.events import Event, Skipped, Tick, Trouble
+from auvdiag.messages import Body, Stamp
+from auvdiag.narration import WARNING, Line, Narrator
+from auvdiag.recordings.recorder import Recorder
+
+# What may wait for the disk: some twenty seconds of four thrusters.
+MAX_UNWRITTEN_BYTES = 8 << 20
+RETRY_S = 5.0
+
+
+class Service:
+    """Reads no monotonic clock and owns no socket, so a long mission can be run through it fast."""
+
+    def __init__(
+        self,
+        config: Config,
+        setup: Setup,
+        at: float,
+        publish: Callable[[str, Body], None],
+        log: Callable[[Line], None],
+    ) -> None:
+        self._publish, self._log, self._at = publish, log, at
+        self.stamp, self._narrator = Stamp(), Narrator()
+        self._stack = contextlib.ExitStack()
+        folder = Path(config.state_dir)
+        # A folder that cannot be used shows as an alarm, when the first write fails.
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            self._stack.enter_context(locked(os.open(folder, os.O_RDONLY), f"the state folder {folder}"))
+        self._store = AlarmStore(folder)
+        self.engine = Engine(setup, EngineState(at, self._store.load()))
+        self._worker = Worker("disk", MAX_UNWRITTEN_BYTES)
+        self._recorder = Recorder(folder / "recordings", self.stamp.run, self._worker.submit)
+        self._recorder.begin(config, self.engine, at)
+        self._unsaved: str | None = None
+        self._saved_at = at
+        names = " and ".join(path.name for path in self._store.damaged)
+        self._store.set_damaged_aside()
+        self._save()
+        if names:
+            self.handle(Trouble(at, "alarm_state", f"{names} could not be read, so an alarm may be missing"))
+
+    def handle(self, event: Event) -> None:
+        self._at = event.at
+        messages = self.engine.handle(event)
+        for topic, _ in messages:
+            if topic == "alarm":
+                self._save()
+                break
+        for topic, body in messages:
+            self._publish(topic, self.stamp(body))
+        for topic, body in messages:
+            for line in self._narrator.tell(topic, body):
+                self._log(line)
+        self._recorder.add(event, messages)
+        if type(event) is Tick:
+            self._watch_storage()
+        elif type(event) is Skipped:
+            self.report(event.input, f"{event.count} {event.kind}: {event.cause}")
+
+    def report(self, name: str, text: str) -> None:
+        """Logs news of an input, at a limited rate."""
+        uptime_s = self._at - self.engine.state.started_at
+        for line in self._narrator.fold(name, Line(WARNING, f"input {name}: {text}"), uptime_s):
+            self._log(line)
+
+    def reload(self, config: Config, setup: Setup) -> None:
+        """Alarms stand, and so does the window of any model that is unchanged."""
+        self.engine = Engine(setup, self.engine.state)
+        self._recorder.begin(config, self.engine, self._at)
+
+    def close(self) -> None:
+        self._recorder.close()
+        self._worker.close()
+        self._stack.close()
+
+    def _save(self) -> None:
+        self._saved_at = self._at
+        try:
+            self._store.save(self.engine.state.alarms, self._worker)
+        except OSError as error:
+            self._unsaved = f"alarms cannot be stored ({error.strerror})"
+        else:
+            self._unsaved = None
+
+    def _watch_storage(self) -> None:
+        self._recorder.tick(self._at)
+        if self._unsaved and self._at - self._saved_at >= RETRY_S:
+            self._save()
+        problem = self._unsaved or self._recorder.problem
+        if bool(problem) != ("storage" in self.engine.alarms.standing) and (problem or self._recorder.proven):
+            self.handle(Trouble(self._at, "storage", problem))

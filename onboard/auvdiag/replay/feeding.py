@@ -1,0 +1,124 @@
+"""Plays recordings or the simulator to a running daemon, at the pace at which they were recorded."""
+
+import contextlib
+import heapq
+import random
+import socket
+import termios
+import time
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+from pathlib import Path
+from typing import TypeVar
+
+import serial
+from msgspec import structs
+
+from auvdiag.client import Publisher
+from auvdiag.decode.framing import frame
+from auvdiag.decode.profile import Profile
+from auvdiag.decode.table import LineDecoder
+from auvdiag.endpoints import host_and_port, is_listening
+from auvdiag.errors import AuvdiagError
+from auvdiag.events import NavSample, Sample
+
+DATAGRAM_BYTES = 1400
+SERIAL_PATIENCE_S = 10.0
+
+Item = TypeVar("Item")
+# Each item with its time in seconds, or None for one that is neither waited for nor lost.
+Timed = Iterable[tuple[float | None, Item]]
+
+
+def play(
+    items: Timed[Item], send: Callable[[Item], object], speed: float, loss: float, seed: int
+) -> tuple[int, int]:
+    """Returns how many were sent and how many dropped. A speed of 0 does not wait at all."""
+    chance, origin, sent, dropped = random.Random(seed), None, 0, 0
+    for at, item in items:
+        if at is not None:
+            if speed:
+                origin = time.monotonic() - at / speed if origin is None else origin
+                time.sleep(max(0.0, origin + at / speed - time.monotonic()))
+            if sent and chance.random() < loss:
+                dropped += 1
+                continue
+            sent += 1
+        send(item)
+    return sent, dropped
+
+
+def merged(streams: Iterable[Iterable[Sample]]) -> Iterator[Sample]:
+    return heapq.merge(*streams, key=attrgetter("at"))
+
+
+def as_messages(samples: Iterable[Sample]) -> Timed[Sample]:
+    """Senders after the first are numbered, so that each keeps its own sequence and clock."""
+    senders: dict[str, str] = {}
+    for sample in samples:
+        if isinstance(sample, NavSample):
+            name = senders.setdefault(sample.input, str(len(senders) or ""))
+            sample = structs.replace(sample, input=name)
+        yield sample.at, sample
+
+
+def as_frames(samples: Iterable[Sample]) -> Timed[bytes]:
+    return ((at, frame(sample)) for at, sample in as_messages(samples))
+
+
+def as_lines(samples: Iterable[Sample]) -> Timed[bytes]:
+    """A table with our channel names. Its header is sent again whenever a new channel appears."""
+    names: list[str] = []
+    for sample in samples:
+        if not isinstance(sample, NavSample):
+            raise AuvdiagError("vibration cannot be sent as CSV lines; use --format packets")
+        if added := [name for name in sample.values if name not in names]:
+            names += added
+            yield None, ",".join(("t", "seq", *names)).encode() + b"\n"
+        cells = (sample.t, sample.seq, *map(sample.values.get, names))
+        yield sample.at, ",".join("" if cell is None else str(cell + 0) for cell in cells).encode() + b"\n"
+
+
+def own_lines(path: Path, profile: Profile | None) -> Timed[bytes]:
+    """A table's lines as they stand, for a daemon that reads them with the same profile."""
+    decoder = LineDecoder("", profile)
+    with path.open("rb") as file:
+        for line in file:
+            line = line.rstrip(b"\r\n") + b"\n"
+            times = [event.t for event in decoder.feed(line, 0.0) if isinstance(event, NavSample)]
+            yield (times[-1] if times else None), line
+
+
+def own_mavlink(path: Path) -> Timed[bytes]:
+    from pymavlink import mavutil
+
+    with contextlib.closing(mavutil.mavlogfile(str(path))) as log:
+        while (message := log.recv_msg()) is not None:
+            if message.get_type() != "BAD_DATA":
+                yield message._timestamp, bytes(message.get_msgbuf())
+
+
+@contextlib.contextmanager
+def zmq_sender(endpoint: str, bind: bool | None) -> Iterator[Callable[[Sample], None]]:
+    """Unless told, it connects to a daemon that listens, and binds for one that connects."""
+    with Publisher(endpoint, bind=not is_listening(endpoint) if bind is None else bind) as publisher:
+        publisher.wait()
+        yield publisher.send
+
+
+@contextlib.contextmanager
+def byte_sender(target: str, baud: int) -> Iterator[Callable[[bytes], object]]:
+    try:
+        if target.startswith("udp://"):
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sock:
+                sock.connect(host_and_port(target))
+                yield lambda data: [
+                    sock.send(data[start : start + DATAGRAM_BYTES])
+                    for start in range(0, len(data), DATAGRAM_BYTES)
+                ]
+        else:
+            with serial.Serial(target, baud, write_timeout=SERIAL_PATIENCE_S) as port:
+                yield port.write
+                port.flush()
+    except (OSError, ValueError, termios.error) as error:
+        raise AuvdiagError(f"cannot send to {target}: {error}") from error

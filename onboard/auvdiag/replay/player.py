@@ -1,0 +1,167 @@
+"""Runs one mission through the engine."""
+
+import functools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from auvdiag import recordings
+from auvdiag.engine import offline
+from auvdiag.engine.core import Engine, EngineState
+from auvdiag.engine.setup import Setup, uses
+from auvdiag.errors import AuvdiagError, FileError
+from auvdiag.events import Event, Tick
+from auvdiag.messages import AlarmChange, Message
+from auvdiag.models.card import Fill
+from auvdiag.models.model import Model, load_model
+from auvdiag.recordings import ReadOptions
+from auvdiag.replay.missions import Mission, thruster_name
+from auvdiag.settings import Navigation, Settings, Thruster
+
+cached_model = functools.cache(load_model)
+
+
+class Choices(Struct, frozen=True):
+    options: ReadOptions
+    # From a configuration, in place of the recording's own or the defaults.
+    settings: Settings | None = None
+    # Each replaces the model of its kind.
+    models: tuple[str, ...] = ()
+    fill: Fill | None = None
+
+
+class Player:
+    def __init__(self, mission: Mission, choices: Choices) -> None:
+        self._mission, self._choices = mission, choices
+        # The file being read, and what a reader of the results should know.
+        self.path = mission.paths[0]
+        self.notes: list[str] = []
+
+    def play(self) -> Iterator[tuple[Event, list[Message]]]:
+        return self._play_flight() if self._mission.is_flight else self._play_files()
+
+    def _play_files(self) -> Iterator[tuple[Event, list[Message]]]:
+        choices, paths = self._choices, self._mission.paths
+        identities = [recordings.identify(path, choices.options) for path in paths]
+        vibrating = [path for path, found in zip(paths, identities, strict=True) if found.kind == "vibration"]
+        settings = choices.settings or Settings()
+        if len(vibrating) == len(paths):
+            settings = structs.replace(settings, navigation=None)
+        elif choices.settings is None:
+            suggested = next((found.model for found in identities if found.kind != "vibration"), None)
+            settings = Settings(navigation=Navigation(model=suggested))
+        thrusters = {path: self._thruster(path, len(vibrating) > 1) for path in vibrating}
+        try:
+            settings = structs.replace(settings, thruster=tuple(thrusters.values()))
+        except ValueError as error:
+            raise AuvdiagError(f"{error}; thrusters are named after their files") from error
+        settings = self._override(settings)
+        for path, thruster in zip(vibrating, settings.thruster, strict=True):
+            if not thruster.model:
+                raise FileError(path, "vibration needs a model of its rig: give --model or --config")
+        options = [
+            structs.replace(choices.options, thruster=thrusters[path].name)
+            if path in thrusters
+            else choices.options
+            for path in paths
+        ]
+        return offline.run(self._mission.events(options), Setup.load(settings, cached_model))
+
+    def _thruster(self, path: Path, several: bool) -> Thruster:
+        """The configured thruster that a file belongs to, or a new one that still needs a model."""
+        configured = self._choices.settings.thruster if self._choices.settings else ()
+        names = [thruster_name(path)] if several else [thruster_name(path), self._choices.options.thruster]
+        for name in names:
+            if match := next((each for each in configured if each.name == name), None):
+                return match
+        if len(configured) == 1 and not several:
+            return configured[0]
+        if configured:
+            raise FileError(
+                path, "no configured thruster has this file's name; rename it, or give --thruster"
+            )
+        return Thruster(name=names[-1], model="")
+
+    def _override(self, settings: Settings) -> Settings:
+        """A baseline given together with a classifier runs beside it."""
+        choices = self._choices
+        for kind in ("navigation", "vibration"):
+            given = [name for name in choices.models if cached_model(name).card.kind == kind]
+            given.sort(key=lambda name: cached_model(name).card.role == "baseline")
+            if len(given) > 2:
+                raise AuvdiagError(f"--model takes at most a classifier and a baseline for {kind}")
+            swap = dict(zip(("model", "baseline"), given, strict=False))
+            if swap and kind == "navigation" and (settings.navigation or not settings.thruster):
+                navigation = structs.replace(settings.navigation or Navigation(), **swap)
+                settings = structs.replace(settings, navigation=navigation)
+            elif swap and kind == "vibration" and settings.thruster:
+                thrusters = tuple(structs.replace(each, **swap) for each in settings.thruster)
+                settings = structs.replace(settings, thruster=thrusters)
+            elif swap and len(given) == len(choices.models):
+                raise FileError(self.path, f"it holds no {kind} data for the model {given[0]}")
+        if choices.fill and settings.navigation:
+            navigation = structs.replace(settings.navigation, fill=choices.fill)
+            settings = structs.replace(settings, navigation=navigation)
+        return settings
+
+    def _play_flight(self) -> Iterator[tuple[Event, list[Message]]]:
+        """The engine always runs from the start of the first file; --from only hides what it says."""
+        options, first_at, shown = self._choices.options, None, False
+        from_s, to_s = options.from_s or 0.0, math.inf if options.to_s is None else options.to_s
+        for event, messages in self._play_segments():
+            first_at = event.at if first_at is None else first_at
+            if event.at - first_at >= to_s:
+                break
+            if event.at - first_at >= from_s:
+                shown = True
+                yield event, messages
+        if from_s and not shown:
+            raise FileError(self.path, "it has no samples in the seconds selected")
+
+    def _play_segments(self) -> Iterator[tuple[Event, list[Message]]]:
+        from auvdiag.recordings.flight import Gap, Segment
+
+        models: dict[str, Model] = {}
+        engine, previous, at = None, 0, 0.0
+        for path in self._mission.paths:
+            self.path = path
+            segment = Segment(self.path)
+            recorded, state = segment.start(models)
+            setup = self._flight_setup(recorded)
+            follows = engine is not None and segment.header.segment == previous + 1
+            if engine and not follows:
+                self.notes.append(f"the recording before {self.path.name} is missing")
+            if setup is not recorded and engine and follows:
+                state = engine.state
+            elif setup is not recorded:
+                _drop_alarms_of_replaced_models(state, recorded, setup)
+            engine, previous = Engine(setup, state), segment.header.segment
+            for item in segment.events():
+                if isinstance(item, Gap):
+                    engine = Engine(Setup(structs.replace(setup.settings, thruster=()), setup.models), state)
+                elif isinstance(item, AlarmChange):
+                    yield Tick(at), [("alarm", item)]
+                else:
+                    at = item.at
+                    yield item, engine.handle(item)
+            self.notes += segment.losses
+
+    def _flight_setup(self, recorded: Setup) -> Setup:
+        choices = self._choices
+        if not (choices.settings or choices.models or choices.fill):
+            return recorded
+        kept = (
+            {} if choices.settings else {k: v for k, v in recorded.models.items() if k not in choices.models}
+        )
+        settings = self._override(choices.settings or recorded.settings)
+        return Setup.load(settings, lambda name: kept.get(name) or cached_model(name))
+
+
+def _drop_alarms_of_replaced_models(state: EngineState, recorded: Setup, setup: Setup) -> None:
+    hashes = {use.source: setup.models[use.model].sha256 for use in uses(setup.settings)}
+    for use in uses(recorded.settings):
+        if hashes.get(use.source) != recorded.models[use.model].sha256:
+            state.alarms.standing.pop(use.source, None)
+            state.alarms.standing.pop(f"data.{use.source}", None)
