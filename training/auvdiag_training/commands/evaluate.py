@@ -43,6 +43,8 @@ def command(
 
     if model:
         refuse_options(TRAINING_ONLY, "with --model, which trains nothing")
+    if given["paper"]:
+        refuse_options(["arch", "fill"], "with --paper, which tries them all")
     loaded = load_model(model) if model else None
     dataset, recipe, package = prepare(given, training=not model)
     if loaded and loaded.card.kind != dataset.kind:

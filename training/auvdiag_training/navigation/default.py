@@ -30,7 +30,7 @@ INPUT_NOISE = 0.4
 OTHER_PHASES = 1e-3
 # An alarm needs this much evidence at 20 Hz, and more seconds of it from slower data.
 FALSE_ALARM_COST, THRESHOLD, THRESHOLD_RATE_HZ = 1.0, 0.2, 20.0
-RANGE_MARGIN = 0.25
+RANGE_MARGIN = 1.0
 
 
 def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
@@ -69,7 +69,7 @@ def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
     scores = {"accuracy": round(accuracy, 4), "log_loss": round(calibration(truth, held_out).log_loss, 4)}
     card = structs.replace(
         card,
-        ranges=fit_ranges(summaries, card, margin=RANGE_MARGIN, tolerated=len(card.channels) // 4),
+        ranges=fit_ranges(summaries, card, margin=RANGE_MARGIN, tolerated=len(card.channels) // 3),
         false_alarm_cost=FALSE_ALARM_COST,
         threshold=THRESHOLD * max(1.0, THRESHOLD_RATE_HZ / card.rate_hz),
         origin=card.origin | {"scores": {"held_out_training_windows": scores}},

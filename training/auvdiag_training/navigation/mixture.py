@@ -69,7 +69,7 @@ def fold_into_network(
     linear = block_diag(*(expert.readout for expert in experts))
     joint = np.concatenate([member.readout for member in members]) / len(members)
 
-    def dense(values: Any, weights: Reals, activation: str | None = None, biases: Reals | None = None) -> Any:
+    def dense(values: Any, weights: Any, activation: str | None = None, biases: Any = None) -> Any:
         layer = layers.Dense(weights.shape[1], activation, use_bias=biases is not None)
         outputs = layer(values)
         layer.set_weights([weights] if biases is None else [weights, biases])

@@ -67,7 +67,7 @@ def train_paper(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
     card = structs.replace(
         card,
         # Wide, with nothing tolerated: one far-off level, such as absolute pressure, blinds this model.
-        ranges=fit_ranges(np.stack(summaries), card, margin=1.0, tolerated=0),
+        ranges=fit_ranges(np.stack(summaries), card, margin=2.5, tolerated=0),
         min_steps=min(40, card.window // 2),
         # It never saw a dive's first seconds alone, so it must be sure for long before it alarms.
         false_alarm_cost=1.0,

@@ -6,14 +6,14 @@ from auvdiag.events import Floats
 from auvdiag.features.window_stats import summary_names
 from auvdiag.models.card import Card, Ranges
 
-# The span leaves out this share of the training windows at each end, and is then widened.
-TAIL = 0.002
+# This share of the training windows at each end does not stretch the span.
+TAIL = 0.01
 
 
 def fit_ranges(summaries: Floats, card: Card, *, margin: float, tolerated: int) -> Ranges:
-    """`margin` is added on each side, as a share of the span."""
-    low, high = np.quantile(summaries.astype(float), [TAIL, 1 - TAIL], axis=0)
-    extra = margin * (high - low) + 1e-6
-    return Ranges(
-        summary_names(card), tuple((low - extra).tolist()), tuple((high + extra).tolist()), tolerated
-    )
+    """Each end moves outwards by `margin` times its distance from the median."""
+    low, median, high = np.quantile(summaries.astype(float), [TAIL, 0.5, 1 - TAIL], axis=0)
+    # A figure that never varied must still survive rounding to float32.
+    slack = 1e-4 * (1 + np.abs(median))
+    low, high = low - margin * (median - low) - slack, high + margin * (high - median) + slack
+    return Ranges(summary_names(card), tuple(low.tolist()), tuple(high.tolist()), tolerated)
