@@ -22,6 +22,7 @@ from auvdiag.engine.context import SURFACE_M
 from auvdiag.simulator import thruster, vehicle
 
 LIMIT_S = 10.0
+HEEL_S = 2.0
 
 
 def robosub(data, seeds):
@@ -38,7 +39,7 @@ def robosub(data, seeds):
         faults[f"{axis} gyro bias, {size} deg/s"] = offset(f"{axis}_rate", size)
     for size in (10, 20):
         faults[f"list of {size} deg, in roll alone"] = offset("roll", size)
-    for size in (20, 30, 45):
+    for size in (15, 20, 30, 45):
         faults[f"list of {size} deg, in every sensor"] = heel(size)
     onsets = [at for seed in seeds for at in np.random.default_rng(seed).uniform(middle + 10, end - 20, 8)]
     header("Injected fault", "Alarmed within 10 s", "By the baseline itself", "Median delay, s")
@@ -48,7 +49,9 @@ def robosub(data, seeds):
             before = [each for each in second if onset - 30 <= each.at < onset]
             change = spoil or freeze(before)
             after = [each for each in second if onset <= each.at <= onset + LIMIT_S]
-            spoilt = [replace(each, values=change(each.values, (-1) ** number)) for each in after]
+            spoilt = [
+                replace(each, values=change(each.values, (-1) ** number, each.at - onset)) for each in after
+            ]
             # An alarm that the healthy log raises too is no catch.
             anyway = {alarm.source for _, alarm in alarms(before + after, model)}
             new = [(at, it.source) for at, it in alarms(before + spoilt, model) if it.source not in anyway]
@@ -59,19 +62,24 @@ def robosub(data, seeds):
 
 def freeze(before):
     depth = next(each.values["depth"] for each in reversed(before) if "depth" in each.values)
-    return lambda values, _: values | {"depth": depth} if "depth" in values else values
+    return lambda values, *_: values | {"depth": depth} if "depth" in values else values
 
 
 def offset(name, size):
-    return lambda values, sign: values | {name: values[name] + sign * size} if name in values else values
+    return lambda values, sign, _: values | {name: values[name] + sign * size} if name in values else values
 
 
 def heel(degrees):
-    """Rolls the hull and all its sensors. The thrust commands stay as logged, with no fight against it."""
+    """Rolls the hull over in two seconds, as every sensor would feel it. Thrust stays as logged."""
 
-    def change(values, sign):
-        values = dict(offset("roll", degrees)(values, sign))
-        cos, sin = math.cos(math.radians(degrees)), sign * math.sin(math.radians(degrees))
+    def change(values, sign, age_s):
+        turn = math.pi * min(age_s / HEEL_S, 1)
+        angle = sign * degrees * (1 - math.cos(turn)) / 2
+        values = dict(values)
+        if "roll" in values:
+            values["roll"] += angle
+            values["roll_rate"] += sign * degrees * math.sin(turn) * math.pi / HEEL_S / 2
+        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
         for y, z in (("accel_y", "accel_z"), ("pitch_rate", "yaw_rate")):
             if y in values:
                 values[y], values[z] = cos * values[y] + sin * values[z], cos * values[z] - sin * values[y]

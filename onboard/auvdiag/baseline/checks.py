@@ -20,8 +20,8 @@ ACTIVITY_FLOOR = 0.1
 # A vehicle at rest floats the same way far more closely than it flies the same way.
 REST_SHARE = 0.3
 # What doubles a figure's variance: this share of the window missing or, for a gyro, this many deg/s
-# of turning, since a reading's time is only known to within a step.
-BLURS = {"missing": 0.25, "agitation": 25.0}
+# of turning or of change between its readings, since a reading's time is only known to within a step.
+BLURS = {"missing": 0.25, "agitation": 30.0, "jitter": 8.0}
 # The attitude angle that each gyro or accelerometer is compared with.
 PARTNERS = {
     "roll_rate": "roll",
@@ -48,14 +48,15 @@ def plan_checks(card: Card, figures: Sequence[Figure], steered: bool) -> list[Ch
         return [(kind, name) for name in names for kind in kinds.split() if (kind, name) in figures]
 
     def check(judged: list[Figure], given: list[Figure], together: bool = False) -> Check:
-        blurs = ["missing", *(["agitation"] if any(kind == "gyro" for kind, _ in judged) else [])]
+        gyros = [name for kind, name in judged if kind == "gyro"]
+        blurs = pick("missing agitation" if gyros else "missing", [""]) + pick("jitter", gyros)
         return Check(
             judged=tuple(figures.index(figure) for figure in judged),
             floors=tuple(floor(*figure) for figure in judged),
             given=tuple(figures.index(figure) for figure in given),
             given_floors=tuple(floor(*figure) for figure in given),
             together=together,
-            blurred_by=tuple((figures.index((kind, "")), BLURS[kind]) for kind in blurs),
+            blurred_by=tuple((figures.index(figure), BLURS[figure[0]]) for figure in blurs),
         )
 
     sensed = [name for name in card.channels if name not in PWMS]
@@ -68,7 +69,7 @@ def plan_checks(card: Card, figures: Sequence[Figure], steered: bool) -> list[Ch
         check(floating + levels + activity, thrust, together=True),
         check(floating + levels + pick("trend", ["depth"]), thrust),
         # Sensors that measure the same motion agree however the vehicle is flown.
-        check(pick("gyro", sensed), pick("turn", [""])),
+        *(check([gyro], pick("turn", [""])) for gyro in pick("gyro", sensed)),
         check(pick("gravity", sensed), pick("level", ("roll", "pitch"))),
     ]
     if "pressure" in sensed:

@@ -10,9 +10,12 @@ from auvdiag.baseline.normal import Check, Matrix, Normal
 from auvdiag.models.save import OPSET
 
 LABELS = ("normal", "anomaly")
-# The odds of an anomaly are the worst squared deviation, in units of its limit, to this power: even
-# at the limit, and 16 to 1 at twice the limit's distance.
-STEEPNESS = 2.0
+# The odds of an anomaly are the worst squared deviation, in units of its limit, to a power: even at
+# the limit. Lone figures come near their limits by chance far more often than a distance over many
+# does. Their higher power keeps that noise from hiding how unusual the whole is.
+TOGETHER_POWER, ALONE_POWER = 2.0, 5.0
+# Keeps the odds finite.
+MAX_ODDS = 1e30
 
 
 def build_graph(
@@ -27,13 +30,14 @@ def build_graph(
     )
     size = linear.shape[1]
     widening = np.zeros((size, size))
-    groups, blame = [], np.zeros((size, owners.shape[1]))
+    groups, powers, blame = [], [], np.zeros((size, owners.shape[1]))
     start = 0
     for check, normal in zip(checks, phases[0], strict=True):
         middle = start + normal.deviation.shape[1]
         end = middle + normal.doubt.shape[1]
         widening[middle:end, start:end] = 1
         groups.append(np.pad(check.groups(), ((start, size - middle), (0, 0))))
+        powers += [TOGETHER_POWER] if check.together else [ALONE_POWER] * len(check.judged)
         blame[start:middle] = owners[list(check.judged)]
         start = end
 
@@ -42,7 +46,9 @@ def build_graph(
         "widening": widening,
         "groups": np.hstack(groups),
         "owners": blame,
-        "steepness": np.array([0, STEEPNESS]),
+        "powers": np.array(powers),
+        "most": np.array(MAX_ODDS),
+        "against": np.array([0, 1]),
     }
     nodes = [
         helper.make_node("MatMul", ["figures", "linear"], ["deviations"]),
@@ -50,8 +56,10 @@ def build_graph(
         helper.make_node("MatMul", ["squares", "widening"], ["widths"]),
         helper.make_node("Div", ["squares", "widths"], ["shares"]),
         helper.make_node("MatMul", ["shares", "groups"], ["scores"]),
-        helper.make_node("ReduceMax", ["scores"], ["worst"], axes=[1]),
-        helper.make_node("Pow", ["worst", "steepness"], ["odds"]),
+        helper.make_node("Pow", ["scores", "powers"], ["each"]),
+        helper.make_node("ReduceMax", ["each"], ["worst"], axes=[1]),
+        helper.make_node("Clip", ["worst", "", "most"], ["finite"]),
+        helper.make_node("Pow", ["finite", "against"], ["odds"]),
         helper.make_node("LpNormalization", ["odds"], ["probabilities"], axis=1, p=1),
         helper.make_node("MatMul", ["shares", "owners"], ["blame"]),
     ]

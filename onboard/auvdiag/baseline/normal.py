@@ -17,6 +17,8 @@ FOLDS = 5
 # How far correlations between figures are pulled towards none. A few minutes of logs hold only
 # dozens of independent windows, and correlations taken at face value would not hold on the next dive.
 SHRINKAGE = 0.35
+# A limit is this multiple of the squared deviation that healthy time reaches.
+MARGIN = 2.0
 # Novelty widens the limits by this multiple of the regression's own standard error, squared.
 CAUTION = 6.0
 
@@ -35,9 +37,6 @@ class Check:
     together: bool = True
     # Columns that make the judged ones less certain, each with the value that doubles their variance.
     blurred_by: tuple[tuple[int, float], ...] = ()
-    # A limit is this multiple of the squared deviation that held-out time stays under, but for its
-    # worst window: one glitch in the logs must not blunt the baseline.
-    margin: float = 2.0
 
     def groups(self) -> Matrix:
         """[judged figure, limit]: which squared deviations add up against each limit."""
@@ -77,13 +76,16 @@ class Normal:
 
 
 def learn(windows: Windows, check: Check) -> Normal:
-    groups = check.groups()
-    held_out = np.concatenate([_fit(rest, check).squares(held.figures) for rest, held in _folds(windows)])
-    seen = np.quantile(held_out @ groups, 1 - 1 / windows.independent(), axis=0)
+    groups, normal = check.groups(), _fit(windows, check)
+    # The median fold's peak, since the worst fold holds a speed or manoeuvre that no other shows, and
+    # which the final fit does know.
+    peaks = [(_fit(rest, check).squares(held.figures) @ groups).max(axis=0) for rest, held in _folds(windows)]
+    # Nor may the logs themselves come near a limit, but for their worst window, which may be a glitch.
+    known = np.quantile(normal.squares(windows.figures) @ groups, 1 - 1 / windows.independent(), axis=0)
+    seen = np.maximum(np.median(peaks, axis=0), known)
     # However tame the held-out time, Gaussian noise alone should hardly ever reach a limit.
     size = groups.sum(axis=0)
-    limits = np.maximum(check.margin * seen, size + 4 * np.sqrt(2 * size) + 14)
-    normal = _fit(windows, check)
+    limits = np.maximum(MARGIN * seen, size + 4 * np.sqrt(2 * size) + 14)
     return Normal(normal.deviation / np.sqrt(groups @ limits), normal.doubt)
 
 

@@ -22,12 +22,10 @@ SLOW_HZ = 4_000
 MAX_RATE_HZ = 25_600
 # Each fold then holds out a dozen.
 MIN_FRAMES = 60
-# Seconds of anomaly before an alarm: longer than a knock or a change of speed.
-THRESHOLD_S = 1.0
+# Seconds of anomaly before an alarm: far longer than a knock.
+THRESHOLD_S = 0.75
 # A band's power is taken to vary by at least this share from one day to the next.
 POWER_FLOOR = 0.15
-# Tighter than for navigation: a distance over dozens of bands varies little from frame to frame.
-MARGIN = 1.3
 # Vibration under this share of the usual RMS comes from a stopped thruster.
 STOPPED_SHARE = 0.1
 
@@ -56,7 +54,7 @@ def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "base
     )
     windows, stopped_rms_g = _windows(recordings, card)
     bands = windows.figures.shape[1] - 1
-    check = Check(judged=tuple(range(1, bands + 1)), floors=(POWER_FLOOR,) * bands, margin=MARGIN)
+    check = Check(judged=tuple(range(1, bands + 1)), floors=(POWER_FLOOR,) * bands)
     owners = np.vstack([np.zeros(axes), np.eye(axes).repeat(bands // axes, axis=0)])
     origin = {"recordings": len(firsts), "seconds": round(_seconds(len(windows.figures), card))}
     graph = build_graph([[learn(windows, check)]], [check], owners)

@@ -67,7 +67,8 @@ class Response:
         for kind in ("rest", "level", "trend", "spread", "roughness"):
             self.figures += [(kind, name) for name in names]
         if self._rates:
-            self.figures += [("agitation", ""), ("turn", ""), *(("gyro", name) for name in RATES)]
+            self.figures += [*(("jitter", name) for name in RATES), ("agitation", ""), ("turn", "")]
+            self.figures += [("gyro", name) for name in RATES]
         if self._accelerations:
             self.figures += [("gravity", name) for name in ACCELERATIONS]
 
@@ -133,6 +134,7 @@ class Response:
             # Each rate is read at the end of a change, so the rates before and after it share its weight.
             rates = values[self._rates]
             p, q, r = ((rates[:, 1:] + rates[:, :-1]) @ taper / (2 * self._rate_hz)).tolist()
+            figures += roughness[self._rates].tolist()
             figures.append(sum(roughness[self._attitude].tolist()) * self._rate_hz)
             figures += turn, p - rolled + yawing[2], q - pitching[0] - yawing[3], r + pitching[1] - yawing[4]
         if self._accelerations:
