@@ -120,8 +120,9 @@ def test_a_missing_or_contradicted_rate_is_refused(tmp_path, rate_hz, cause):
         in_g(write_csv(tmp_path, "t,x\n", "{t},{0}"), rate_hz=rate_hz)
 
 
-def test_a_lost_sample_breaks_the_sequence_and_is_never_invented(tmp_path):
-    (tmp_path / "a.csv").write_text("x,y\n1,1\n2,2\n3,\n4,4\n5,5\n")
+@pytest.mark.parametrize("row", ["3,", "nan,3", "#DIV/0!,3"])
+def test_a_lost_sample_breaks_the_sequence_and_is_never_invented(tmp_path, row):
+    (tmp_path / "a.csv").write_text(f"x,y\n1,1\n2,2\n{row}\n4,4\n5,5\n")
     events = list(recordings.read(tmp_path / "a.csv", ReadOptions(rate_hz=10)))
     packets = [(it.seq, it.t, it.counts()[0].tolist()) for it in events if isinstance(it, VibPacket)]
     assert packets == [(0, 0, [1, 2]), (2, 0.3, [4, 5])]

@@ -13,6 +13,7 @@ SEPARATORS = (",", ";", "\t", "|", " ")
 MISSING = frozenset({"", "-", "--", "--.--", "na", "n/a", "#n/a", "nan", "nil", "none", "null"})
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _FRACTION = re.compile(r"[-+]?[\d.,' ]*?([.,])\d+([eE][-+]?\d+)?")
 # Numbers with thousands marks, by decimal mark.
 _GROUPED = {
@@ -60,7 +61,7 @@ def split(line: str, separator: str) -> list[str]:
 def is_blank(line: str) -> bool:
     """Whether the line is empty, a comment, or a spreadsheet's row of empty cells."""
     bare = line.strip(' \t,;|"\x1a')
-    return not bare or bare[0] == "#"
+    return not bare or (bare[0] == "#" and not _SPREADSHEET_ERROR.match(bare))
 
 
 class Numbers:
