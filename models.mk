@@ -19,3 +19,20 @@ sim-nav:
 	$(AUVDIAG) simulate $(WORK)/simulated-dives --count 60
 	$(AUVDIAG) train $(WORK)/simulated-dives --window 80 --credit "Simulated by auvdiag simulate" \
 		--out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
+
+.PHONY: rotor rotor-clstm sim-thruster
+
+ROTOR = $(DATA)/rotor --labels normal,unbalance_light,unbalance_very_heavy,misalignment,bent_shaft \
+	--credit "Analog Devices, Inc., Motor Fault Sample Dataset (analogdevicesinc/CbM-Datasets), Apache 2.0"
+
+rotor:
+	$(AUVDIAG) train $(ROTOR) --out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
+
+rotor-clstm:
+	$(AUVDIAG) train $(ROTOR) --arch clstm-cnn-attention --out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
+
+sim-thruster:
+	rm -rf $(WORK)/simulated-thruster
+	$(AUVDIAG) simulate $(WORK)/simulated-thruster --kind vibration
+	$(AUVDIAG) train $(WORK)/simulated-thruster --credit "Simulated by auvdiag simulate" \
+		--out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
