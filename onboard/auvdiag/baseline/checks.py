@@ -1,6 +1,7 @@
 """What a navigation baseline looks at, and which channels it blames."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,9 @@ REST_SHARE = 0.3
 # What doubles a figure's variance: this share of the window missing or, for a gyro, this many deg/s
 # of turning or of change between its readings, since a reading's time is only known to within a step.
 BLURS = {"missing": 0.25, "agitation": 30.0, "jitter": 8.0}
+# Limits widen under thrust that the logs never showed, but no thrust excuses a tilt 25 degrees from
+# the expected one. This is the scatter whose limit lies there.
+GROSS_TILT_SCATTER = 5.5
 # The attitude angle that each gyro or accelerometer is compared with.
 PARTNERS = {
     "roll_rate": "roll",
@@ -72,6 +76,9 @@ def plan_checks(card: Card, figures: Sequence[Figure], steered: bool) -> list[Ch
         *(check([gyro], pick("turn", [""])) for gyro in pick("gyro", sensed)),
         check(pick("gravity", sensed), pick("level", ("roll", "pitch"))),
     ]
+    if thrust:
+        tilt = check(pick("level", ("roll", "pitch")), pick("level", PWMS))
+        checks.append(replace(tilt, floors=(GROSS_TILT_SCATTER,) * len(tilt.judged), caution=0.0))
     if "pressure" in sensed:
         checks += [check(pick(kind, ["depth"]), pick(kind, ["pressure"])) for kind in ("trend", "roughness")]
     return [planned for planned in checks if planned.judged]

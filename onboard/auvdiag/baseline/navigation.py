@@ -55,7 +55,7 @@ def learn_navigation(
         channels=(*found.channels, "armed"),
         units=(),
         rate_hz=found.rate_hz,
-        min_rate_hz=found.min_rate_hz,
+        min_rate_hz=found.rate_hz,
         window=found.span,
         min_steps=min(found.span, MAX_MIN_STEPS),
         pwm_stopped=found.pwm_stopped,
@@ -79,7 +79,8 @@ def learn_navigation(
     if all(found.channels[row] in PWMS for row in keep):
         raise AuvdiagError(f"too little data: {', '.join(drifting)} only rises or falls, as a counter does")
     runs = [(recording, run[keep]) for recording, run in runs]
-    card = replace(card, channels=tuple(found.channels[row] for row in keep), context=context)
+    channels = tuple(found.channels[row] for row in keep)
+    card = replace(card, channels=channels, context=context, min_rate_hz=found.min_rate_hz(channels))
     card = _describe(card, [run for _, run in runs])
 
     response = Response(card)

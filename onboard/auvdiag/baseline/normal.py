@@ -19,8 +19,6 @@ FOLDS = 5
 SHRINKAGE = 0.35
 # A limit is this multiple of the squared deviation that healthy time reaches.
 MARGIN = 2.0
-# Novelty widens the limits by this multiple of the regression's own standard error, squared.
-CAUTION = 6.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Check:
     together: bool = True
     # Columns that make the judged ones less certain, each with the value that doubles their variance.
     blurred_by: tuple[tuple[int, float], ...] = ()
+    # Unfamiliar given figures widen the limits, by this multiple of the regression's own variance.
+    caution: float = 6.0
 
     def groups(self) -> Matrix:
         """[judged figure, limit]: which squared deviations add up against each limit."""
@@ -119,7 +119,7 @@ def _fit(windows: Windows, check: Check) -> Normal:
         correlation = (1 - SHRINKAGE) * (left / scatter).T @ (left / scatter) / len(left)
         deviation = deviation @ _inverse_root(correlation, np.sqrt(1 - correlation.diagonal()))
 
-    doubt = [columns[:, :1], novelty * np.sqrt(CAUTION / windows.independent())]
+    doubt = [columns[:, :1], novelty * np.sqrt(check.caution / windows.independent())]
     doubt += [columns[:, [column]] / doubling for column, doubling in check.blurred_by]
     return Normal(deviation, np.hstack(doubt))
 

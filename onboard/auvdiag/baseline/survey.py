@@ -31,9 +31,14 @@ class Survey:
     # Why each of the others is not used.
     left_out: dict[str, str]
     rate_hz: float
-    min_rate_hz: float
+    channel_rates_hz: dict[str, float]
     span: int
     pwm_stopped: float | None
+
+    def min_rate_hz(self, channels: Iterable[str]) -> float:
+        """Half the median channel's rate, which is the one that the engine holds to a model's least."""
+        usual = min(self.rate_hz, median_low(self.channel_rates_hz[name] for name in channels))
+        return float(f"{usual / 2:.3g}")
 
 
 def survey(recordings: Sequence[Iterable[NavSample]], ignore: Collection[str] = ()) -> Survey:
@@ -83,5 +88,4 @@ def _choose(rates: dict[str, float], left_out: dict[str, str], pwm_stopped: floa
         left_out["yaw"] = "of use only to check three gyros"
     channels = [name for name in (*CHANNELS, *sorted(rates.keys() - CHANNELS.keys())) if name in rates]
     channels = [name for name in channels if name not in left_out]
-    min_rate_hz = min(rate_hz, median_low(rates[name] for name in channels)) / 2
-    return Survey(tuple(channels), left_out, rate_hz, float(f"{min_rate_hz:.3g}"), span, pwm_stopped)
+    return Survey(tuple(channels), left_out, rate_hz, rates, span, pwm_stopped)

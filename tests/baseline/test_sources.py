@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from auvdiag.commands import cli
+from auvdiag.errors import AuvdiagError
+from auvdiag.models.model import load_model
+from auvdiag.simulator.dataset import write_dives, write_spins
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("logs")
+    list(write_dives(folder / "dives", 2, 45, 0))
+    list(write_spins(folder / "spins", 2, 3, 0))
+    (folder / "empty").mkdir()
+    return folder
+
+
+def baseline(*arguments):
+    return CliRunner().invoke(cli, ["baseline", *arguments])
+
+
+def test_a_folder_becomes_a_model_with_no_training_library(folder, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "auvdiag", "baseline", folder / "dives" / "normal"]
+    done = subprocess.run(
+        [*command, "--from", "5", "--out", tmp_path / "m.onnx"], capture_output=True, text=True
+    )
+    assert "navigation baseline from 80 s in 2 recordings" in done.stdout
+    assert not any(f" {name}\n" in done.stderr for name in ("tensorflow", "sklearn", "scipy"))
+    card = load_model(tmp_path / "m.onnx").card
+    assert (card.name, card.role, card.labels) == ("m", "baseline", ("normal", "anomaly"))
+
+
+def test_kind_chooses_between_mixed_recordings(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert baseline("dives/normal", "spins/normal", "--kind", "vibration", "--out", "v.onnx").exit_code == 0
+    assert load_model("v.onnx").card.kind == "vibration"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("dives", "a folder per label"),
+        ("empty", "holds no recordings"),
+        ("absent.csv", "no such file"),
+        ("dives/normal spins/normal", "choose one with --kind"),
+        ("dives/normal --kind vibration", "holds no vibration data"),
+        ("dives/normal --ignore rol", "no channel rol"),
+        ("dives/normal --to 20", "too little data"),
+        ("dives/normal/normal_000.csv dives/normal/../normal/normal_000.csv", "too little data"),
+        ("dives/normal --out dives/normal/normal_000.csv", "must end in .onnx"),
+    ],
+)
+def test_what_cannot_be_learnt_is_refused_and_writes_nothing(folder, monkeypatch, arguments, cause):
+    monkeypatch.chdir(folder)
+    error = baseline("--out", "refused.onnx", *arguments.split()).exception
+    assert isinstance(error, AuvdiagError)
+    assert cause in str(error)
+    assert not (folder / "refused.onnx").exists()

@@ -1,0 +1,82 @@
+"""Runs docs/own-vehicle.md as it is written, but for its port numbers."""
+
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from click.testing import CliRunner
+from pymavlink.dialects.v20 import common as mavlink
+
+from auvdiag.commands import cli
+from auvdiag.simulator.vehicle import dive
+
+ROOT = Path(__file__).parents[1]
+
+
+def spare_port(kind):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def as_mavlink(sample, sender):
+    values, ms = sample.values, round(sample.t * 1000)
+    angles = np.radians([values[name + kind] for kind in ("", "_rate") for name in ("roll", "pitch", "yaw")])
+    milli_g = [round(values[f"accel_{axis}"] / 9.80665e-3) for axis in "xyz"]
+    pwms = [round(values[f"pwm{number}"]) for number in range(1, 5)]
+    messages = (
+        sender.heartbeat_encode(mavlink.MAV_TYPE_SUBMARINE, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA, 128, 0, 4),
+        sender.attitude_encode(ms, *angles),
+        sender.raw_imu_encode(ms * 1000, *milli_g, *[0] * 6),
+        sender.scaled_pressure2_encode(ms, values["pressure"], 0, 0),
+        sender.global_position_int_encode(ms, 0, 0, 0, round(-1000 * values["depth"]), 0, 0, 0, 0),
+        sender.servo_output_raw_encode(ms * 1000, 0, *pwms, 0, 0, 0, 0),
+    )
+    return b"".join(message.pack(sender) for message in messages)
+
+
+def test_the_guide_leads_from_logs_to_an_alarm_before_the_pilot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    with ExitStack() as stack:
+        router = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        router.bind(("127.0.0.1", 0))
+        ports = {"14550": spare_port(socket.SOCK_DGRAM), "14551": router.getsockname()[1]}
+        ports |= {port: spare_port(socket.SOCK_STREAM) for port in ("5601", "5602")}
+        guide = (ROOT / "docs" / "own-vehicle.md").read_text()
+        guide = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: str(ports[port[0]]), guide)
+        (tmp_path / "vehicle.toml").write_text(re.search(r"```toml\n(.*?)```", guide, re.S)[1])
+
+        replays = []
+        for line in "".join(re.findall(r"```sh\n(.*?)```", guide, re.S)).splitlines():
+            program, *arguments = shlex.split(line)
+            if program == "python" or arguments[0] == "run":
+                module = [] if program == "python" else ["-m", program]
+                process = stack.enter_context(subprocess.Popen([sys.executable, *module, *arguments]))
+                stack.callback(process.terminate)
+                continue
+            result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, f"{line}\n{result.output}"
+            replays += [result.output] if arguments[0] == "replay" else []
+        assert len(replays) == 2
+        assert all("anomaly" in output and "mostly" in output for output in replays)
+        assert (tmp_path / "dive.html").stat().st_size > 10_000
+
+        router.setblocking(False)
+        link, heard = mavlink.MAVLink(None, 1, 1), b""
+        for sample in dive(120, seed=9, fault="propeller_severe"):
+            router.sendto(as_mavlink(sample, link), ("127.0.0.1", ports["14550"]))
+            time.sleep(0.05)
+            try:
+                heard += router.recv(1000)
+            except BlockingIOError:
+                continue
+            if b"anomaly" in heard:
+                break
+        assert b"auvdiag: anomaly (nav)" in heard
