@@ -6,8 +6,10 @@ all of its signal against the noise, and leaves gravity in bin 0, which is never
 """
 
 import itertools
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from auvdiag.events import Floats
 from auvdiag.features import Extractor, View, level
@@ -53,7 +55,7 @@ def build(card: Card) -> Extractor:
         rows[:axes] = view.values
         steps = view.values[:, 1:] - view.values[:, :-1]
         np.einsum("at,at->t", steps, steps, out=rows[axes, 1:])
-        spectra = np.fft.rfft(rows, norm="forward")
+        spectra: NDArray[Any] = np.fft.rfft(rows, norm="forward")
         products = spectra.take(left, 0) * spectra.conj().take(right, 0)
         banded, bin_power = np.add.reduceat(products, starts, axis=1), products.real
 

@@ -164,7 +164,8 @@ def _tsne(scores: dict[str, Scores], labels: tuple[str, ...]) -> Figure:
         embedding = TSNE(perplexity=min(30, len(rows) // 3), init="random", random_state=0)
         points = embedding.fit_transform(logs - logs.mean(axis=1, keepdims=True))
         for label in np.unique(own.truth[rows]):
-            axes.scatter(*points[own.truth[rows] == label].T, s=8, label=labels[label])
+            x, y = points[own.truth[rows] == label].T
+            axes.scatter(x, y, s=8, label=labels[label])
         axes.set(xticks=[], yticks=[])
         axes.legend(fontsize="small")
     return figure

@@ -34,7 +34,7 @@ def load_signals(dataset: Dataset) -> list[Signal]:
     for source, entry in enumerate(dataset.entries):
         before = len(signals)
         for packets in _stretches(entry, dataset.options, room):
-            values = np.hstack([packet.counts() * packet.scale for packet in packets])
+            values = np.hstack([packet.counts().astype(float) * packet.scale for packet in packets])
             if not np.abs(values).max() <= MAX_G:
                 raise FileError(entry.path, f"holds values beyond {MAX_G:g} g; check its scale")
             if values.shape[1] >= FRAME:
