@@ -16,3 +16,11 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"no real data in {folder}; set AUVDIAG_DATA to its folder")
     return folder
+
+
+@pytest.fixture
+def folder():
+    from live import short_folder
+
+    with short_folder() as made:
+        yield made

@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field, structs
 
+from auvdiag.channels import describe
 from auvdiag.engine.alarms import Alarms
 from auvdiag.engine.context import Context
 from auvdiag.engine.fill import fill
@@ -92,6 +93,7 @@ class Diagnoser:
         card = monitor.model.card
         self._card = structs.replace(card, fill=method or card.fill)
         self._channels = frozenset(card.channels)
+        self._inertial = [name for name in card.channels if describe(name).sensor == "imu"]
         self.window = Window(card, monitor.state.window)
 
     def restart(self) -> None:
@@ -118,12 +120,23 @@ class Diagnoser:
             monitor.abstain("unknown", f"more than {MAX_FILLED:.0%} of the window is filled in", filled)
         else:
             prediction = monitor.model.predict(view)
-            doubted = monitor.source in state.paused_s or not self._channels.isdisjoint(state.sensors.doubted)
-            seconds = 0.0 if doubted else spacing / card.rate_hz
+            seconds = 0.0 if self._in_doubt() else spacing / card.rate_hz
             if prediction.strange:
                 monitor.puzzle(prediction.strange, filled, seconds * (state.context.submerged is not False))
             else:
                 monitor.judge(prediction, filled, seconds)
+
+    def _in_doubt(self) -> bool:
+        """Whether a sensor may be dying, or the motors stopping. Such steps are no evidence of a fault."""
+        state = self._state
+        if self.monitor.source in state.paused_s or not self._channels.isdisjoint(state.sensors.doubted):
+            return True
+        # A live IMU never repeats itself on every channel at once.
+        for name in self._inertial:
+            track = state.screen.tracks[name]
+            if track.changed_s == track.read_s:
+                return False
+        return len(self._inertial) >= 3
 
     def _unfit(self, time_s: float) -> str | None:
         """Why the present must not be judged, now or as part of a later window."""

@@ -1,5 +1,6 @@
 """Checks of the navigation sensors that need no model. A sensor has one alarm, whatever ails it."""
 
+import math
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,8 +20,9 @@ DOUBT_S = 0.7
 # A still reading is frozen once other channels have shown this much motion.
 MOTION_S = 1.5
 SPIKES_WITHIN_S = 30.0
-# A channel is slow at this many times the period that it has kept before.
+# A channel is slow at this many times the period that it has kept steadily before.
 SLOWDOWN = 3.0
+STEADY_S = 5.0
 # Fresh and sea water differ by 3% in density.
 DENSITY_TOLERANCE = 0.05
 # An unwired battery input reads a fraction of a volt.
@@ -64,6 +66,8 @@ class Watch(Struct):
     harmless_s: float = 0.0
     changed_s: float = 0.0
     best_period_s: float | None = None
+    steady_period_s: float = 0.0
+    steady_since_s: float = 0.0
     problem: str | None = None
     problem_s: float = 0.0
 
@@ -193,14 +197,22 @@ class SensorChecks:
         if len(track.spikes_s) == SPIKES_KEPT and time_s - track.spikes_s[0] < SPIKES_WITHIN_S:
             return "spiking", track.spikes_s[0], f"{track.set_aside} wild readings of {name} were set aside"
         if period_s:
-            if not watch.best_period_s or period_s < watch.best_period_s:
-                watch.best_period_s = period_s
-            least_hz = limits.min_rate_hz.get(name) or 1 / (SLOWDOWN * watch.best_period_s)
+            least_hz = limits.min_rate_hz.get(name) or self._usual_hz(watch, period_s, time_s) / SLOWDOWN
             if period_s * least_hz > 1.05:
                 return "slow", time_s, f"{name} arrives at {1 / period_s:.1f} Hz, below {least_hz:.1f}"
             if track.loss > limits.max_loss * (0.6 if watch.problem == "lossy" else 1):
                 return "lossy", time_s, f"{track.loss:.0%} of {name} readings are lost"
         return None
+
+    def _usual_hz(self, watch: Watch, period_s: float, time_s: float) -> float:
+        """The best rate kept since arming: ground stations change stream rates before that."""
+        if self._context.armed is False:
+            watch.best_period_s, watch.steady_period_s = None, 0.0
+        elif not 0.8 * period_s < watch.steady_period_s < 1.25 * period_s:
+            watch.steady_period_s, watch.steady_since_s = period_s, time_s
+        elif time_s - watch.steady_since_s >= STEADY_S and period_s < (watch.best_period_s or math.inf):
+            watch.best_period_s = period_s
+        return 1 / watch.best_period_s if watch.best_period_s else 0.0
 
     def _battery_alarmed(self) -> bool:
         return "sensor.battery" in self._alarms.standing

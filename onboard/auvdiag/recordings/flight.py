@@ -16,7 +16,7 @@ from zstandard import ZstdError
 from auvdiag.engine.core import EngineState
 from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
-from auvdiag.events import Event, VibPacket
+from auvdiag.events import Event, Skipped, VibPacket
 from auvdiag.messages import AlarmChange
 from auvdiag.models.model import MAX_MODEL_BYTES, Model
 from auvdiag.recordings.flight_format import EVENT_TOPICS, FORMAT, METADATA, STATE, FileName
@@ -117,7 +117,12 @@ class Segment:
 
 
 def read(path: Path) -> Iterator[Event]:
-    return (event for event in Segment(path).events() if not isinstance(event, Gap | AlarmChange))
+    segment, at = Segment(path), 0.0
+    for event in segment.events():
+        if not isinstance(event, Gap | AlarmChange):
+            at = event.at
+            yield event
+    yield from (Skipped(at, path.name, "malformed", loss) for loss in segment.losses)
 
 
 def read_header(path: Path) -> Header:

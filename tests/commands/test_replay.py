@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import pytest
+
+from auvdiag.commands import COMMANDS
+from auvdiag.simulator.dataset import write_csv, write_wav
+from auvdiag.simulator.thruster import G_PER_COUNT, spin
+from auvdiag.simulator.vehicle import dive
+from live import PORT, SIM, auvdiag, replayed
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("logs")
+    write_csv(folder / "good.csv", dive(10, seed=1))
+    write_csv(folder / "bad.csv", dive(10, seed=1, fault="propeller_severe"))
+    write_wav(folder / "port.wav", spin(10, seed=1, fault="entangled", fault_at_s=5))
+    return folder
+
+
+def test_a_haizhe_dive_needs_no_option_and_a_fault_is_still_success(data):
+    story = auvdiag("replay", data / "haizhe" / "PropellerDamage_bad" / "PropellerDamage_bad_0.csv").stdout
+    assert "critical alarm: propeller_severe" in story.splitlines()[0]
+
+
+def test_json_lines_hold_the_contracts_fields(logs):
+    records = {each["topic"]: each for each in replayed(logs / "bad.csv", "--model", "sim-nav")}
+    common = {"v", "run", "seq", "t", "uptime_s", "utc", "topic", "file"}
+    diagnosis = {
+        "state",
+        "label",
+        "probabilities",
+        "risk",
+        "filled",
+        "reason",
+        "input_seq",
+        "model",
+        "alarms",
+    }
+    assert records["fault.nav"].keys() == common | diagnosis
+    assert records["alarm"].keys() >= common | {"event", "id", "source", "label", "risk", "text", "severity"}
+    assert records["status"].keys() >= common | {"streams", "alarms"}
+
+
+def test_many_files_give_a_table_and_a_bad_one_spoils_only_its_row(logs):
+    files = [logs / "bad.csv", logs / "absent.csv", logs / "good.csv"]
+    done = auvdiag("replay", *files, "--model", "sim-nav", "--jobs", 2, status=2)
+    assert [row.split("  ")[-1].strip() for row in done.stdout.splitlines()[1:]] == [
+        "critical alarm: propeller_severe",
+        "unreadable",
+        "no alarm",
+    ]
+    assert done.stderr == f"auvdiag: {files[1]}: no such file\n"
+
+
+def test_navigation_and_vibration_replay_as_one_without_touching_the_state_folder(logs, tmp_path):
+    config = tmp_path / "a.toml"
+    config.write_text('state_dir = "state"\n' + SIM + PORT)
+    records = replayed(
+        logs / "bad.csv", logs / "port.wav", "--together", "--config", config, "--scale", G_PER_COUNT
+    )
+    assert [alarm["id"] for alarm in [r for r in records if r["topic"] == "status"][-1]["alarms"]] == [
+        "nav-1",
+        "thruster.port-1",
+    ]
+    assert list(tmp_path.iterdir()) == [config]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("port.wav", ["--scale", 1], "needs a model"),
+        ("good.csv", ["--model", "sim-thruster"], "no vibration data"),
+        ("port.wav", ["--scale", 1, "--model", "haizhe"], "no navigation data"),
+        ("good.csv", ["--model", "nothing"], "no such model"),
+        ("good.csv", ["--report", "good.csv"], ".html"),
+    ],
+)
+def test_bad_usage_is_one_sentence(logs, name, options, cause):
+    (line,) = auvdiag("replay", logs / name, *options, status=2).stderr.splitlines()
+    assert cause in line
+
+
+def test_the_demo_loses_packets_and_raises_both_alarms():
+    story = auvdiag("demo", "--speed", 6).stdout
+    healthy, faulty = story.split("A propeller breaks")
+    assert "ALARM" not in healthy
+    assert "critical: propeller_severe" in faulty and "entangled on thruster.port" in faulty
+
+
+def test_no_help_page_loads_a_heavy_library():
+    script = f"""
+import sys
+from auvdiag.commands import cli
+for name in {list(COMMANDS)}:
+    cli([name, "--help"], standalone_mode=False)
+assert not {{"onnxruntime", "tensorflow", "sklearn", "zmq"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

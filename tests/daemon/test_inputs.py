@@ -1,0 +1,154 @@
+import contextlib
+import os
+import random
+import socket
+import threading
+
+import msgpack
+import psutil
+import pytest
+import zmq
+
+from auvdiag import recordings
+from auvdiag.client import Publisher
+from auvdiag.decode.framing import frame
+from auvdiag.replay.feeding import as_messages
+from auvdiag.simulator.thruster import spin
+from auvdiag.simulator.vehicle import dive
+from live import PORT, SIM, Pty, auvdiag, daemon, eventually, replayed, serial_input, without
+
+HAIZHE = '[navigation]\nmodel = "haizhe"\n[sensors]\nalarm_after_s = 100\nstartup_grace_s = 100\n'
+
+
+@pytest.fixture
+def real_dive(data):
+    return data / "haizhe" / "PropellerDamage_bad" / "PropellerDamage_bad_3.csv"
+
+
+def answers(records):
+    """What does not depend on when the samples arrived."""
+    kept = (each for each in records if each["topic"] == "alarm" or each.get("input_seq") is not None)
+    return [without(each, "run", "utc", "uptime_s", "seq", "file") for each in kept]
+
+
+@contextlib.contextmanager
+def cable(folder):
+    """Two ptys back to back: `feed` writes to one, and the daemon reads the other."""
+    near, far = Pty(folder / "near"), Pty(folder / "far")
+
+    def carry():
+        with contextlib.suppress(OSError):
+            while True:
+                far.write(os.read(near.master, 4096))
+
+    threading.Thread(target=carry, daemon=True).start()
+    yield near.link, far.link
+    near.unplug()
+    far.unplug()
+
+
+def fed(folder, path, route, *options):
+    with cable(folder) as (near, far):
+        line = serial_input(far, "csv", 'profile = "haizhe"') if route == "csv" else serial_input(far)
+        with daemon(folder, line + HAIZHE) as live:
+            target = ["--to", live.sensors] if route == "zmq" else ["--to", near, "--format", route]
+            sent = int(auvdiag("feed", path, *target, "--speed", 20, *options).stdout.split()[1])
+            live.wait_for(sent)
+            return answers(live.drain(0.1)), sent
+
+
+@pytest.mark.parametrize("route", ["zmq", "packets", "csv"])
+def test_a_real_dive_gives_live_what_it_gives_in_replay(folder, real_dive, route):
+    expected = answers(replayed(real_dive))
+    assert [each["label"] for each in expected if each["topic"] == "alarm"][-1] == "propeller_severe"
+    assert fed(folder, real_dive, route)[0] == expected
+
+
+@pytest.mark.parametrize("route", ["zmq", "packets"])
+def test_a_real_dive_is_still_diagnosed_with_two_packets_in_five_lost(folder, real_dive, route):
+    records, sent = fed(folder, real_dive, route, "--loss", 0.4)
+    last = records[-1]
+    assert (last["label"], last["alarms"]) == ("propeller_severe", ["nav-1"])
+    assert last["filled"] == pytest.approx(1 - sent / (last["input_seq"] + 1), abs=0.02)
+    assert 0.3 < last["filled"] < 0.5
+
+
+def test_navigation_on_a_socket_and_vibration_on_a_noisy_line_run_together(folder):
+    line, chance = Pty(folder / "line"), random.Random(1)
+    with daemon(folder, serial_input(line.link) + SIM + PORT) as live:
+        live.send(dive(5, seed=1))
+        for packet in spin(3, seed=1, fault="entangled"):
+            line.write(chance.randbytes(20) + frame(packet))
+        assert live.until("alarm", source="thruster.port")["label"] == "entangled"
+        eventually(lambda: live.controller.status().inputs.get("line"))
+        assert any(each.get("state") == "ok" for each in live.seen if each["topic"] == "fault.nav")
+        assert "cannot carry" in live.log
+    line.unplug()
+
+
+def test_a_port_that_is_absent_vanishes_and_returns_is_waited_for_without_spinning(folder):
+    samples = dive(None, seed=1)
+
+    def hears(line):
+        before = live.received()
+        eventually(lambda: line.write(frame(next(samples))) or live.received() > before)
+
+    with daemon(folder, serial_input(folder / "line") + SIM + "[sensors]\nstale_after_s = 0.5") as live:
+        live.until("fault.nav", state="stale")
+        first = Pty(folder / "line")
+        hears(first)
+        other = Pty(folder / "other")
+        first.unplug()
+        process = psutil.Process(live.process.pid)
+        wakes = process.num_ctx_switches().voluntary
+        live.drain()
+        live.until("fault.nav", state="stale", reason="the input has stopped")
+        assert process.num_ctx_switches().voluntary > wakes
+        (folder / "line").symlink_to(other.link.readlink())
+        hears(other)
+        assert "the port has gone" in live.log
+
+
+def test_mavlink_over_udp_matches_the_log(folder, data):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    path = data / "ardusub" / "robosub_short.tlog"
+    samples = list(recordings.samples(path))
+    with daemon(folder, f'[[input]]\ntype = "udp"\nbind = "{address}"') as live:
+        auvdiag("feed", path, "--to", f"udp://{address}", "--speed", 3)
+        live.wait_for(len(samples))
+        assert set(live.controller.status().channels) == {name for each in samples for name in each.values}
+
+
+def test_malformed_messages_are_counted_logged_sparingly_and_skipped(folder):
+    bad = [
+        [b"nav"],
+        [b"nav", b"\xc1"],
+        [b"nav", b"", b""],
+        [b"nav\n\x1b[2J", b""],
+        [b"vib", msgpack.packb(1)],
+    ]
+    with daemon(folder) as live, Publisher(live.sensors, bind=False) as publisher:
+        publisher.wait()
+        for message in bad * 40:
+            publisher._socket.send_multipart(message)
+        publisher.nav(0, {"depth": 1})
+        live.wait_for(1)
+        eventually(lambda: live.controller.status().inputs["sensors"].malformed == 200)
+        assert 1 <= eventually(lambda: live.log.count("malformed")) <= 4
+        assert "\x1b" not in live.log
+
+
+@pytest.mark.parametrize("side", ["bind", "connect"])
+def test_an_oversized_message_does_not_silence_the_input(folder, side):
+    endpoint = f"ipc://{folder}/own"
+    samples = as_messages(dive(None, seed=1))
+    with (
+        daemon(folder, f'[[input]]\ntype = "zmq"\n{side} = "{endpoint}"\n' + SIM) as live,
+        Publisher(endpoint, bind=side == "connect") as publisher,
+    ):
+        publisher.wait()
+        publisher._socket.send_multipart([b"nav", bytes(3 << 20)], zmq.NOBLOCK)
+        eventually(lambda: publisher.send(next(samples)[1]) or live.received() > 3)
+        assert side == "bind" or eventually(lambda: live.controller.status().inputs[endpoint].malformed) == 1

@@ -1,0 +1,158 @@
+import math
+import random
+
+import pytest
+
+from auvdiag import recordings
+from auvdiag.engine import offline
+from auvdiag.engine.setup import Setup
+from auvdiag.models.model import load_model
+from auvdiag.settings import Navigation, Sensors, Settings
+from auvdiag.simulator.vehicle import dive
+from rig import Rig
+
+
+def raised(rig):
+    return [(source, label) for event, source, label in rig.changes if event == "raised"]
+
+
+def still_water(t):
+    return {
+        "depth": 5.0,
+        "pressure": 1508.0,
+        "roll": 0.1 * math.sin(t),
+        "roll_rate": 0.1 * math.cos(t),
+        "accel_z": -9.8 + 0.01 * math.sin(9 * t),
+    }
+
+
+def test_a_steady_depth_in_still_water_is_no_alarm():
+    rig = Rig().run(1, change=lambda t: still_water(t) | {"depth": 5 + t / 100}).run(30, change=still_water)
+    assert (rig.changes, rig.last.state) == ([], "ok")
+
+
+def test_a_depth_frozen_in_motion_is_one_alarm_that_clears_on_recovery():
+    rig = Rig().run(12.5).run(10, depth=5.0)
+    assert (raised(rig), rig.standing) == ([("sensor.depth", rig.changes[0][2])], {"sensor.depth": "frozen"})
+    assert rig.last.state == "unknown"
+    assert (rig.run(15).standing, rig.last.state) == ({}, "ok")
+
+
+@pytest.mark.parametrize(("reading", "label"), [(1.0, "frozen"), (None, "stale"), (9e9, "out_of_range")])
+def test_a_dead_imu_is_one_sensor_alarm_and_no_vehicle_fault(reading, label):
+    dead = dict.fromkeys(("roll", "roll_rate", "accel_z"), reading)
+    rig = Rig().run(10).run(1, **dead)
+    rig.model.say(severe=1)
+    assert (raised(rig.run(20, **dead)), rig.last.state) == ([("sensor.imu", label)], "unknown")
+
+
+@pytest.mark.parametrize("reading", ["hold", 0.0, None])
+@pytest.mark.parametrize("sensor", ["depth", "imu"])
+def test_a_sensor_dying_under_a_real_model_is_one_alarm(sensor, reading):
+    from auvdiag.channels import describe
+
+    samples = list(dive(45, seed=11))
+    held = {name: value for name, value in samples[400].values.items() if describe(name).sensor == sensor}
+    for sample in samples[400:]:
+        sample.values |= held if reading == "hold" else dict.fromkeys(held, reading)
+    alarms = [body for topic, body in offline.diagnose(samples, load_model("sim-nav")) if topic == "alarm"]
+    assert {alarm.id for alarm in alarms} == {f"sensor.{sensor}-1"}
+
+
+def test_repeated_spikes_are_a_sensor_alarm():
+    rig = Rig().run(20, change=lambda t: {"pressure": 9000.0} if round(t * 20) % 60 == 59 else {})
+    assert (raised(rig), rig.last.state) == ([("sensor.depth", "spiking")], "ok")
+    assert rig.run(40).standing == {}
+
+
+def test_depth_drifting_from_pressure_is_an_alarm():
+    rig = Rig().run(40, change=lambda t: {"depth": 5 + math.sin(t / 2) + t / 20})
+    assert raised(rig) == [("sensor.depth", "disagreement")]
+
+
+def test_starting_at_twenty_metres_is_no_alarm():
+    def rising(t):
+        return {"depth": 20 - t / 2, "pressure": 990 + 100.5 * (20 - t / 2)}
+
+    assert Rig().run(40, change=rising).changes == []
+
+
+def test_deck_handling_splash_down_arming_and_first_thrust_are_no_alarm():
+    rig = Rig(sensors=Sensors(pwm_stopped=1500.0))
+    rig.run(30, depth=0.0, pressure=1013.0, armed=False, pwm1=1500.0)
+    rig.run(0.2, depth=0.6, pressure=1070.0, accel_z=25.0, armed=False, pwm1=1500.0)
+    rig.run(10, depth=0.15, pressure=1028.0, armed=False, pwm1=1500.0)
+    rig.run(10, depth=0.15, pressure=1028.0, armed=True, pwm1=1500.0)
+    start = rig.now
+    rig.run(
+        10,
+        lambda t: {"depth": 0.15 + (t - start) / 3, "pressure": 1028 + 33 * (t - start)},
+        armed=True,
+        pwm1=1700.0,
+    )
+    assert rig.changes == []
+
+
+def test_a_channel_that_is_always_zero_is_unavailable_not_broken():
+    rig = Rig().run(30, pitch=0.0, pressure=0.0)
+    assert (rig.changes, rig.on("status")[-1].channels["pitch"].state) == ([], "unavailable")
+
+
+def test_an_expected_channel_that_never_comes_is_an_alarm():
+    rig = Rig(sensors=Sensors(expect=("voltage",)))
+    assert (rig.run(14).changes, raised(rig.run(2))) == ([], [("sensor.battery", "never_seen")])
+    assert rig.run(5, voltage=12.0).standing == {}
+
+
+def test_a_silent_input_is_one_alarm_after_its_grace():
+    assert (Rig().wait(14).changes, raised(Rig().wait(16))) == ([], [("input.nav", "never_seen")])
+    rig = Rig().run(5).wait(8)
+    assert raised(rig.run(10)) == [("input.nav", "stale")]
+    assert rig.standing == {}
+
+
+def test_lasting_heavy_loss_is_one_advisory():
+    chance = random.Random(2)
+    rig = Rig().run(30, keep=lambda _: chance.random() > 0.25)
+    assert rig.changes == []
+    assert raised(rig.run(30, keep=lambda _: chance.random() > 0.7)) == [("sensor.link", "lossy")]
+
+
+def test_a_channel_that_slows_down_is_an_advisory():
+    rig = Rig().run(10).run(20, change=lambda t: {"pressure": None} if round(t * 20) % 10 else {})
+    assert raised(rig) == [("sensor.link", "slow")]
+
+
+def test_configured_rates_and_ranges_apply():
+    assert raised(Rig(sensors=Sensors(min_rate_hz={"roll": 50.0})).run(10)) == [("sensor.link", "slow")]
+    assert raised(Rig(sensors=Sensors(range={"depth": (0, 3)})).run(5)) == [("sensor.depth", "out_of_range")]
+
+
+def test_a_low_battery_alarms_only_against_a_limit_and_not_for_a_dip_or_an_unwired_input():
+    def limited():
+        return Rig(sensors=Sensors(low_voltage=11.0))
+
+    assert Rig().run(20, voltage=9.0).changes == limited().run(20, voltage=0.43).changes == []
+    rig = limited().run(5, voltage=12.0).run(2, voltage=10.0).run(5, voltage=12.0)
+    assert rig.changes == []
+    assert rig.run(7, voltage=10.5).run(10, voltage=11.2).standing == {"sensor.battery": "low_battery"}
+
+
+def test_the_checks_need_no_model():
+    rig = Rig(navigation=Navigation()).run(10).run(10, roll=1.0)
+    assert (raised(rig), rig.on("fault.nav")) == ([("sensor.imu", "frozen")], [])
+
+
+def test_no_real_haizhe_dive_raises_a_sensor_alarm(data):
+    for path in recordings.find(data / "haizhe"):
+        for _, messages in offline.run(recordings.read(path), Setup(Settings(), {})):
+            assert "alarm" not in dict(messages), path
+
+
+def test_ardusub_logs_are_unknown_to_haizhe_and_alarm_only_for_the_real_stall(data):
+    alarms = []
+    for path in recordings.find(data / "ardusub"):
+        for topic, body in offline.diagnose(recordings.samples(path), load_model("haizhe")):
+            assert topic != "fault.nav" or body.state not in ("ok", "fault")
+            alarms += [(path.name, body.label)] if topic == "alarm" and body.event == "raised" else []
+    assert alarms == [("bench.tlog", "stale")]

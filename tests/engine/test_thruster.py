@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from auvdiag.engine import offline
+from auvdiag.settings import Thruster
+from rig import Puppet, Rig
+
+RATE = 12_800
+THRUSTERS = tuple(Thruster(name=name, model="puppet") for name in ("port", "aft"))
+
+
+def bench(**changes):
+    card = {"kind": "vibration", "channels": ("x", "y"), "rate_hz": RATE, "min_rate_hz": RATE, "window": 2048}
+    return Rig(Puppet(**card | {"stopped_rms_g": 0.01} | changes), navigation=None, thruster=THRUSTERS)
+
+
+def noise(samples, axes=2):
+    return np.random.default_rng(0).normal(size=(axes, samples)).astype(np.float32)
+
+
+def send(rig, signal, rate=RATE, size=1024, name="port", lose=()):
+    for packet in offline.packets(signal, rate, size):
+        if packet.seq not in lose:
+            rig.handle(replace(packet, thruster=name))
+    return rig
+
+
+@given(st.integers(7, 9000))
+def test_packets_of_any_size_give_the_same_half_overlapping_frames(size):
+    signal = noise(6000, axes=3)
+    views = send(bench(), signal, size=size).model.views
+    np.testing.assert_array_equal(
+        [view.values for view in views], [signal[:2, n : n + 2048] for n in (0, 1024, 2048, 3072)]
+    )
+
+
+def test_a_lost_packet_restarts_the_frame():
+    signal = noise(5000)
+    (view,) = send(bench(), signal, size=500, lose={3}).model.views
+    np.testing.assert_array_equal(view.values, signal[:, 2000:4048])
+
+
+def test_faster_data_is_resampled_without_aliasing():
+    t = np.arange(8000) / 32_000
+    signal = np.sin(2 * np.pi * 503 * t) + np.sin(2 * np.pi * 9001 * t)
+    view = send(bench(), np.stack([signal, signal]).astype(np.float32), 32_000).model.views[0]
+    np.testing.assert_allclose(
+        view.values[0, 100:-100], np.sin(2 * np.pi * 503 * np.arange(100, 1948) / RATE), atol=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("signal", "rate", "reason"),
+    [
+        (noise(3000) * np.float32([[1], [0]]), RATE, "flat signal on axis y"),
+        (noise(3000).clip(-1.5, 1.5), RATE, "clipped"),
+        (noise(3000) / 1000 + 1, RATE, "stopped"),
+        (noise(3000), 4000, "rate too low"),
+        (noise(3000, axes=1), RATE, "missing axes"),
+        (noise(3000) * np.float32(1e30), RATE, "absurd"),
+        (np.where(np.arange(3000) == 9, np.nan, noise(3000)), RATE, "absurd or missing"),
+    ],
+)
+def test_a_flawed_signal_is_unknown_with_its_reason(signal, rate, reason):
+    rig = send(bench(), signal, rate)
+    diagnosis = [each for each in rig.on("fault.thruster.port") if each.input_seq is not None][-1]
+    assert (diagnosis.state, rig.model.views) == ("unknown", [])
+    assert reason in diagnosis.reason
+
+
+def test_a_weak_tone_in_whole_counts_is_not_taken_for_clipping():
+    counts = np.rint(30 * np.sin(np.arange(2048) / 40)).astype("<i2").repeat(2)
+    rig = bench()
+    rig.handle(
+        replace(offline.packets(noise(9), RATE)[0], thruster="port", dtype="<i2", data=counts.tobytes())
+    )
+    assert rig.on("fault.thruster.port")[-1].state == "ok"
+
+
+def test_status_shows_one_thruster_silent_while_another_alarms():
+    rig = bench()
+    rig.model.say(severe=1)
+    status = send(rig, noise(4 * RATE)).on("status")[-1]
+    assert {name: row.state for name, row in status.streams.items()} == {
+        "thruster.port": "fault",
+        "thruster.aft": "stale",
+    }
+    assert [alarm.id for alarm in status.alarms] == ["thruster.port-1"]
+
+
+@pytest.mark.parametrize(("gain", "standing"), [(0.001, {}), (0, {"data.thruster.port": "unfamiliar_data"})])
+def test_a_dead_accelerometer_alarms_and_a_stopped_thruster_does_not(gain, standing):
+    signal = noise(9 * RATE)
+    signal[:, 4 * RATE :] *= gain
+    assert send(bench(), signal).standing == standing

@@ -1,0 +1,202 @@
+import errno
+import json
+import os
+import random
+import time
+
+import pytest
+from mcap.reader import make_reader
+
+from auvdiag import recordings
+from auvdiag.errors import FileError
+from auvdiag.events import Control, NavSample, Skipped, Tick
+from auvdiag.recordings import ReadOptions, recorder
+from auvdiag.replay.missions import gather
+from auvdiag.replay.player import Choices, Player
+from flying import Flight, configured, mission
+from live import PORT, SIM, auvdiag, daemon, eventually, plain, replayed, without
+
+
+def exact(records):
+    return [without(each, "run", "utc", "file") for each in records]
+
+
+def replay(*paths, **choices):
+    (found,) = gather(paths, together=False)
+    player = Player(found, Choices(ReadOptions(), **choices))
+    return exact(plain(message) for _, messages in player.play() for message in messages), player.notes
+
+
+@pytest.fixture(scope="module")
+def flown(tmp_path_factory):
+    """Several files, with loss, a stale spell, alarms, an acknowledgement and a reload."""
+    folder, chance = tmp_path_factory.mktemp("flight"), random.Random(1)
+    events = [
+        each for each in mission(40, fault_at_s=12) if not 1018 < each.at < 1025 and chance.random() > 0.05
+    ]
+    flight = Flight(folder, vibration_cap_mb=5).fly(events[:900])
+    flight.service.handle(Control(op="ack", id="nav-1", at=events[899].at))
+    flight.service.handle(Skipped(events[899].at, "line", "malformed", "noise", 3))
+    flight.fly(events[900:1100]).service.reload(*configured(folder, "haizhe", vibration_cap_mb=5))
+    flight.fly(events[1100:]).service.close()
+    return flight
+
+
+def copy(flown, folder):
+    for path in flown.folder.iterdir():
+        (folder / path.name).write_bytes(path.read_bytes())
+    return sorted(folder.glob("*.nav.mcap")), sorted(folder.glob("*.vib.mcap"))
+
+
+def test_a_rotated_series_replays_exactly(flown):
+    assert len(flown.files("nav")) > 3
+    assert {"stale", "fault"} <= {each.get("state") for each in flown.published}
+    assert "acknowledged" in {each.get("event") for each in flown.published}
+    assert replay(flown.folder) == (exact(flown.published), [])
+
+
+def test_each_file_replays_by_itself(flown):
+    assert [record for path in flown.files("nav") for record in replay(path)[0]] == exact(flown.published)
+
+
+@pytest.mark.parametrize("zeros", [0, 4096])
+def test_a_file_cut_anywhere_replays_its_whole_records_and_reports_the_loss(flown, tmp_path, zeros):
+    path = copy(flown, tmp_path)[0][0]
+    whole, expected, counts = path.read_bytes(), replay(path)[0], []
+    for size in range(len(whole) - 9, len(whole) - 16_000, -1499):
+        path.write_bytes(whole[:size] + bytes(zeros))
+        records, notes = replay(path)
+        assert (records, "cut off" in notes[0]) == (expected[: len(records)], True)
+        counts.append(len(records))
+    assert counts == sorted(counts, reverse=True)
+    assert counts[0] == len(expected) > counts[-1]
+
+
+def test_a_file_cut_within_its_header_is_refused(flown, tmp_path):
+    path = copy(flown, tmp_path)[0][0]
+    for size in (5000, 3):
+        path.write_bytes(path.read_bytes()[:size])
+        with pytest.raises(FileError, match=r"header|does not begin"):
+            replay(path)
+
+
+def test_without_its_vibration_navigation_and_every_alarm_still_replay(flown, tmp_path):
+    for path in copy(flown, tmp_path)[1]:
+        path.unlink()
+    records, notes = replay(tmp_path)
+
+    def kept(records):
+        return [
+            each if each["topic"] == "fault.nav" else (each["id"], each["event"])
+            for each in records
+            if each["topic"] in ("fault.nav", "alarm")
+        ]
+
+    assert kept(records) == kept(exact(flown.published))
+    assert "vibration is missing" in notes[0]
+
+
+def test_another_model_shows_what_it_would_have_said(flown):
+    records = [each for each in replay(flown.folder, models=("haizhe",))[0] if each["topic"] == "fault.nav"]
+    assert {each["model"] for each in records} == {"haizhe"}
+    assert not {"ok", "fault"} & {each["state"] for each in records}
+
+
+def test_viewers_find_json_with_schemas_the_configuration_and_hashes(flown):
+    with flown.files("nav")[0].open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        found = {
+            channel.topic: (schema, json.loads(message.data))
+            for schema, channel, message in reader.iter_messages()
+        }
+        (metadata,) = (each.metadata for each in reader.iter_metadata())
+    schema, sample = found["in.nav"]
+    assert schema.encoding == "jsonschema"
+    assert sample["values"].keys() <= json.loads(schema.data)["properties"]["values"]["properties"].keys()
+    assert {"fault.nav", "status"} <= found.keys()
+    assert json.loads(metadata["config"])["navigation"]["model"] == "sim-nav"
+    assert len(json.loads(metadata["models"])["sim-nav"]) == 64
+
+
+def test_a_recording_is_data_for_the_other_commands(flown):
+    assert any(isinstance(each, NavSample) for each in recordings.samples(flown.files("nav")[0]))
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "FORMAT", 2)
+    flight = Flight(tmp_path)
+    flight.service.close()
+    with pytest.raises(FileError, match="format 2 is newer"):
+        replay(flight.folder)
+
+
+def test_caps_drop_the_oldest_quiet_files_and_only_our_own(tmp_path):
+    (tmp_path / "recordings").mkdir()
+    foreign = tmp_path / "recordings" / "keep.vib.mcap"
+    foreign.write_bytes(bytes(3_000_000))
+    flight = Flight(tmp_path, keep=False, vibration_cap_mb=2).fly(mission(60, fault_at_s=6))
+    flight.service.close()
+    kept = flight.files("vib")
+    assert 1.5e6 < sum(path.stat().st_size for path in kept) <= 2e6
+    assert "alarm" in kept[0].name and "alarm" not in kept[-1].name
+    assert flight.files("nav")[0].name.startswith("00000001")
+    assert foreign.stat().st_size == 3_000_000
+
+
+def test_a_full_disk_is_an_alarm_and_recording_resumes(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    flight, events = Flight(tmp_path), list(mission(24))
+    for start in range(0, len(events), 20):
+        monkeypatch.setattr(os, "fsync", full) if 100 <= start < 300 else monkeypatch.undo()
+        flight.fly(events[start : start + 20]).settle()
+    flight.service.close()
+    alarms = [each for each in flight.published if each["topic"] == "alarm"]
+    assert [(each["id"], each["event"]) for each in alarms] == [
+        ("storage-1", "raised"),
+        ("storage-1", "cleared"),
+    ]
+    assert "No space left" in alarms[0]["text"]
+    assert (
+        sum(each.get("input_seq") is not None for each in flight.published if each["topic"] == "fault.nav")
+        == 480
+    )
+    assert replay(flight.files("nav")[-1])[0][-50:] == exact(flight.published)[-50:]
+
+
+def test_a_step_of_the_wall_clock_changes_neither_alarms_nor_order(tmp_path, monkeypatch):
+    events = list(mission(10, fault_at_s=6))
+    steady, stepped = Flight(tmp_path / "a").fly(events[:200]), Flight(tmp_path / "b").fly(events[:200])
+    steady.fly(events[200:]).service.close()
+    then = time.time() - 864_000
+    monkeypatch.setattr(time, "time", lambda: then)
+    monkeypatch.setattr(time, "time_ns", lambda: int(then * 1e9))
+    stepped.fly(events[200:]).service.close()
+    assert exact(stepped.published) == exact(steady.published)
+    with stepped.files("nav")[0].open("rb") as file:
+        order = [message.sequence for _, _, message in make_reader(file).iter_messages(["in.nav"])]
+    assert order == sorted(order)
+
+
+def test_a_killed_daemons_recording_reproduces_what_it_published(folder):
+    with daemon(folder, SIM + PORT + "[sensors]\nstale_after_s = 0.5") as live:
+        live.send(mission(8, fault_at_s=3))
+        live.controller.ack("nav-1")
+        live.until("fault.nav", state="stale")
+        seen = exact(live.seen)
+        path = folder / "state" / "recordings"
+
+        def recorded():
+            ticks = (
+                each for each in recordings.read(next(path.glob("*.nav.mcap"))) if isinstance(each, Tick)
+            )
+            times = [tick.at for tick in ticks]
+            return times[-1] - times[0] > seen[-1]["uptime_s"]
+
+        eventually(recorded)
+        live.process.kill()
+    records = exact(replayed(path))
+    start = records.index(seen[0])
+    assert records[start : start + len(seen)] == seen
+    assert "cut off" in auvdiag("replay", path).stdout
