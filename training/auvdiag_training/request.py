@@ -26,6 +26,8 @@ class Recipe(Struct, frozen=True, kw_only=True):
     window: int | None = None
     # Navigation: the only channels to use.
     channels: tuple[str, ...] = ()
+    # Navigation, default recipe: the spread of the random roll and pitch offsets that it trains with.
+    trim_deg: float = 0.0
     # Vibration: how many of the axes x, y, z to use.
     axes: int | None = None
 

@@ -1,8 +1,9 @@
 """Statistics of a navigation window, for the default classifier.
 
 For each channel: its level over the whole window and over six stretches from its start, its spread,
-and its roughness from one reading to the next. Then how the channels' steps correlate. Filled values
-carry almost no weight, so that neither the share lost nor the fill method moves the figures much.
+and its roughness from one reading to the next. Then the window's length and share of readings, and
+last how steps correlate, between channels and with the step before. Filled values carry almost no
+weight, so that neither the share lost nor the fill method moves the figures much.
 """
 
 import numpy as np
@@ -31,6 +32,11 @@ def summary_names(card: Card) -> tuple[str, ...]:
     return tuple(f"{name} {figure}" for figure in ("spread", "roughness", "level") for name in card.channels)
 
 
+def correlation_count(card: Card) -> int:
+    paired = min(len(card.channels), MAX_CORRELATED)
+    return paired * (paired + 1) // 2
+
+
 def build(card: Card) -> Extractor:
     """`card.scaling["floor"]` is each channel's least spread or roughness worth telling from zero."""
     count = len(card.channels)
@@ -39,7 +45,7 @@ def build(card: Card) -> Extractor:
     absolute = np.array([name not in RELATIVE for name in card.channels], np.float32)
     yaw = card.channels.index("yaw") if "yaw" in card.channels else None
     paired = min(count, MAX_CORRELATED)
-    pairs = np.flatnonzero(np.triu(np.ones((paired, paired)), 1))
+    pairs = np.flatnonzero(np.triu(np.ones((paired, paired))))
     tiny, filled_weight = np.float32(TINY), np.float32(FILLED_WEIGHT)
 
     def extract(view: View) -> tuple[Floats, Floats]:
@@ -67,6 +73,8 @@ def build(card: Card) -> Extractor:
         rows = steps.reshape(count, length)[:paired]
         products = rows.dot(rows.T)
         norms = np.sqrt(products.diagonal() + tiny)
+        # A channel's correlation with itself says nothing, so its place holds that with its last step.
+        products.ravel()[:: paired + 1] = np.vecdot(rows[:, 1:], rows[:, :-1])
         products /= norms[:, None] * norms
 
         np.abs(steps, out=steps)
@@ -78,7 +86,7 @@ def build(card: Card) -> Extractor:
         sizes = np.log(np.concatenate((spread, means[-1, count:])) + floors)
         levels = means[:-1, :count] + first * absolute
         extent = (length / card.window, totals[0, 0] / length)
-        features = np.concatenate((sizes, levels.ravel(), products.take(pairs), extent), dtype=np.float32)
+        features = np.concatenate((sizes, levels.ravel(), extent, products.take(pairs)), dtype=np.float32)
         return features, features[: 3 * count]
 
     return extract

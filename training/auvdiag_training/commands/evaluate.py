@@ -6,7 +6,18 @@ import click
 from auvdiag.errors import FileError
 from auvdiag_training.commands.options import comma_list, prepare, refuse_options, training_options
 
-TRAINING_ONLY = ["arch", "epochs", "risk_weight", "window", "channels", "axes", "paper", "folds", "repeats"]
+TRAINING_ONLY = [
+    "arch",
+    "epochs",
+    "risk_weight",
+    "window",
+    "channels",
+    "trim_deg",
+    "axes",
+    "paper",
+    "folds",
+    "repeats",
+]
 
 
 @click.command("evaluate")

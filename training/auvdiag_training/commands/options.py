@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Options that mean something for one kind of data only, by parameter name.
 ONLY_FOR = {
-    **dict.fromkeys(("risk_weight", "fill", "window", "channels"), "navigation"),
+    **dict.fromkeys(("risk_weight", "fill", "window", "channels", "trim_deg"), "navigation"),
     **dict.fromkeys(("axes", "group_by", "hold_out"), "vibration"),
 }
 
@@ -68,6 +68,14 @@ _OPTIONS = (
     ),
     click.option(
         "--channels", metavar="A,B", callback=comma_list, help="Navigation: use only these channels."
+    ),
+    click.option(
+        "--trim",
+        "trim_deg",
+        type=click.FloatRange(0, 45),
+        default=0.0,
+        callback=_finite,
+        help="Navigation, default recipe: degrees by which roll and pitch trim vary from day to day.",
     ),
     click.option("--axes", type=click.IntRange(1, 3), help="Vibration: use only the first axes."),
     read_options,

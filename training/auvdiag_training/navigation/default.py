@@ -7,12 +7,22 @@ import numpy as np
 from msgspec import structs
 
 from auvdiag.features import extractor
+from auvdiag.features.window_stats import correlation_count
+from auvdiag.models.card import Card
 from auvdiag_export.runs import Run
 from auvdiag_training.fitting import Examples, fit, seed_keras
 from auvdiag_training.metrics import Classes, calibration
 from auvdiag_training.navigation.discriminants import Layer, Reals, fit_discriminants
 from auvdiag_training.navigation.dives import Dive
-from auvdiag_training.navigation.mixture import CLIP, PHASES, fit_blend, fold_into_network, mix, phase
+from auvdiag_training.navigation.mixture import (
+    CLIP,
+    LAUNCH_PHASES,
+    PHASES,
+    fit_blend,
+    fold_into_network,
+    mix,
+    phase,
+)
 from auvdiag_training.navigation.ranges import fit_ranges
 from auvdiag_training.navigation.survey import Task, survey
 from auvdiag_training.navigation.windows import Window, draw_windows
@@ -26,6 +36,8 @@ HIDDEN_UNITS = 40
 EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 12, 256, 8e-3, 0.05
 # In standard units. It keeps a network from leaning on any one feature.
 INPUT_NOISE = 0.4
+# A launch is one example a dive, too few to weigh the many correlations as freely as the rest.
+SHRINKAGE, LAUNCH_CORRELATION_SHRINKAGE = 0.02, 1.0
 # The weight of other phases' windows in an expert: enough to stand in where its own are lacking.
 OTHER_PHASES = 1e-3
 # An alarm needs this much evidence at 20 Hz, and more seconds of it from slower data.
@@ -37,7 +49,7 @@ def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
     card, stretches = survey(dives, task, recipe)
     labels, extract = len(card.labels), extractor(card)
     random = np.random.default_rng(recipe.seed)
-    windows = list(draw_windows(stretches, card, WINDOWS // labels, random))
+    windows = list(draw_windows(stretches, card, WINDOWS // labels, random, recipe.trim_deg))
     raw, summaries = map(np.stack, zip(*(extract(window.view) for window in windows), strict=True))
     truth = np.array([window.stretch.label for window in windows])
     phases = np.array([phase(each.start, each.view.values.shape[1], card.window) for each in windows])
@@ -47,8 +59,7 @@ def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
     features = np.clip((raw - centre) / spread, -CLIP, CLIP)
 
     def experts(rows: Classes) -> list[Layer]:
-        shares = (np.where(phases[rows] == each, 1, OTHER_PHASES) for each in range(PHASES))
-        return [fit_discriminants(features[rows], truth[rows], weights, labels) for weights in shares]
+        return [_fit_expert(features[rows], truth[rows], phases[rows], each, card) for each in range(PHASES)]
 
     folds = _inner_folds(windows, truth, card.labels, random)
     linear, joint = np.zeros((2, len(windows), PHASES, labels))
@@ -96,6 +107,13 @@ def _inner_folds(
             note(f"With one recording of {label!r}, the model cannot tell the label from the occasion.")
             folds[own[starts[own].argsort(kind="stable")]] = np.arange(len(own)) * INNER_FOLDS // len(own)
     return folds
+
+
+def _fit_expert(features: Reals, truth: Classes, phases: Classes, own: int, card: Card) -> Layer:
+    shrinkage = np.full(features.shape[1], SHRINKAGE)
+    if own < LAUNCH_PHASES:
+        shrinkage[-correlation_count(card) :] = LAUNCH_CORRELATION_SHRINKAGE
+    return fit_discriminants(features, truth, np.where(phases == own, 1, OTHER_PHASES), shrinkage)
 
 
 def _fit_member(features: Reals, classes: Classes, size: int, recipe: Recipe) -> Layer:

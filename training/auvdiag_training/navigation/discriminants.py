@@ -14,9 +14,6 @@ from auvdiag_training.metrics import Classes
 Reals = NDArray[np.float64]
 # A pair's covariance is this much its own two labels', and the rest that of all labels.
 OWN = 0.5
-# Shrinkage of the correlations. A feature that hardly separates the pair is shrunk by more.
-SHRINK, SHRINK_IDLE = 0.1, 0.03
-IDLE_SEPARATION = 0.02
 # In squared standard units, so that a feature that was constant in training cannot dominate.
 LEAST_VARIANCE = 1e-3
 
@@ -32,8 +29,12 @@ class Layer(NamedTuple):
         return np.maximum(features @ self.weights + self.biases, 0) @ self.readout
 
 
-def fit_discriminants(features: Reals, truth: Classes, weights: Reals, labels: int) -> Layer:
-    """Each label's score is minus the sum of the log-odds by which others beat it."""
+def fit_discriminants(features: Reals, truth: Classes, weights: Reals, shrinkage: Reals) -> Layer:
+    """Each label's score is minus the sum of the log-odds by which others beat it.
+
+    `weights` are the windows'. `shrinkage` is the share by which each feature's variance is inflated.
+    """
+    labels = int(truth.max()) + 1
     members = [(features[truth == label], weights[truth == label]) for label in range(labels)]
     means = [np.average(rows, axis=0, weights=shares) for rows, shares in members]
     covariances = [np.cov(rows.T, aweights=shares, bias=True) for rows, shares in members]
@@ -43,9 +44,7 @@ def fit_discriminants(features: Reals, truth: Classes, weights: Reals, labels: i
         gap = means[winner] - means[loser]
         covariance = (1 - OWN) * pooled + OWN * (covariances[winner] + covariances[loser]) / 2
         covariance += LEAST_VARIANCE * np.eye(len(gap))
-        variances = covariance.diagonal()
-        shrinkage = SHRINK + SHRINK_IDLE / (gap**2 / variances + IDLE_SEPARATION)
-        direction = np.linalg.solve(covariance + np.diag(variances * shrinkage), gap)
+        direction = np.linalg.solve(covariance + np.diag(covariance.diagonal() * shrinkage), gap)
         # Shrinking changed its length; this makes it a log-odds again.
         direction *= direction @ gap / max(direction @ covariance @ direction, 1e-12)
         directions.append(direction)

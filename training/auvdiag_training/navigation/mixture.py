@@ -19,11 +19,11 @@ from auvdiag_training.metrics import Classes
 from auvdiag_training.navigation.discriminants import Layer, Reals
 
 # Short and long windows from the launch, then short and long rolled ones.
-PHASES = 4
+PHASES, LAUNCH_PHASES = 4, 2
 # A window is short below this share of the full length.
 SHORT = 0.4
 # Standardised features are clipped here, so that one wild figure cannot outvote the rest.
-CLIP = 4.0
+CLIP = 3.0
 # The blend where held-out dives say little, and the pull towards it, in dives' worth of evidence.
 PRIOR = (0.4, 0.5)
 PRIOR_DIVES = 0.5
@@ -32,7 +32,7 @@ DOUBT_DIVES = 0.1
 
 
 def phase(start: int, length: int, window: int) -> int:
-    return 2 * (start > 0) + (length >= SHORT * window)
+    return LAUNCH_PHASES * (start > 0) + (length >= SHORT * window)
 
 
 def mix(linear: Reals, joint: Reals, blend: Reals) -> Reals:

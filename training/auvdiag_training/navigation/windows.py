@@ -11,6 +11,7 @@ from auvdiag.engine.navigation import MAX_FILLED, MIN_READINGS
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Floats
 from auvdiag.features import View
+from auvdiag.features.window_stats import RELATIVE
 from auvdiag.models.card import Card
 from auvdiag_training.navigation.loss import PATTERNS, lost
 from auvdiag_training.navigation.survey import Stretch
@@ -22,8 +23,10 @@ LOSSY, HALF_RATE = 0.5, 0.05
 PATTERN_SHARES = (0.1, 0.45, 0.45)
 # The least and most of the windows that begin at a launch. Long missions get the least.
 LAUNCH_SHARES = (0.2, 0.5)
-# Degrees by which the vehicle's trim is taken to differ from one day to the next.
-TRIM_DEG = 0.0
+# The share of a long recording's full windows that begin healthy, and the span of their healthy part.
+ONSETS, HEALTHY_PART = 0.3, (0.1, 0.75)
+# Where the two parts join, levels are matched over this many steps, and drift apart at this time constant.
+JOIN_STEPS, SETTLE_S = 4, 0.7
 ATTEMPTS = 200
 
 
@@ -34,12 +37,19 @@ class Window(NamedTuple):
 
 
 def draw_windows(
-    stretches: list[Stretch], card: Card, per_label: int, random: np.random.Generator
+    stretches: list[Stretch], card: Card, per_label: int, random: np.random.Generator, trim_deg: float = 0.0
 ) -> Iterator[Window]:
     """As many of each label. A stretch is drawn by the root of its length, so that no one dominates."""
     typical = np.median([stretch.cells.shape[1] for stretch in stretches])
     launch_share = np.clip(LAUNCH_SHARES[1] * card.window / typical, *LAUNCH_SHARES)
     trimmed = np.array([[name in ("roll", "pitch")] for name in card.channels], np.float32)
+    # Short dives are all launch and its aftermath, into which no other dive's part would fit.
+    cruising = typical >= 2 * card.window
+    healthy = [
+        each.cells
+        for each in stretches
+        if cruising and each.label == card.normal and each.cells.shape[1] >= card.window
+    ]
     for number, label in enumerate(card.labels):
         own = [stretch for stretch in stretches if stretch.label == number]
         weights = np.sqrt([stretch.cells.shape[1] for stretch in own])
@@ -52,7 +62,9 @@ def draw_windows(
                     break
             else:
                 raise AuvdiagError(f"the recordings of {label!r} have too many gaps to fill a window")
-            cells = cells + trimmed * random.normal(0, TRIM_DEG, trimmed.shape).astype(np.float32)
+            if healthy and start and length == card.window and random.random() < ONSETS:
+                cells = _with_onset(cells, healthy[random.integers(len(healthy))], card, random)
+            cells = cells + trimmed * random.normal(0, trim_deg, trimmed.shape).astype(np.float32)
             yield Window(spoil(cells, card, random, rolled=start > 0), stretch, start)
 
 
@@ -73,6 +85,26 @@ def spoil(cells: Floats, card: Card, random: np.random.Generator, *, rolled: boo
     if np.isfinite(raw).sum(axis=1).min() < MIN_READINGS:
         raw = cells.copy()
     return fill(raw, structs.replace(card, fill="forward" if random.random() < 0.5 else "local_mean"))
+
+
+def _with_onset(cells: Floats, healthy: Floats, card: Card, random: np.random.Generator) -> Floats:
+    """Replaces the window's start with healthy data, as if its condition had begun mid-dive.
+
+    Healthy windows are joined likewise, so that the joint itself says nothing.
+    """
+    count = max(1, round(random.uniform(*HEALTHY_PART) * card.window))
+    start = random.integers(healthy.shape[1] - count + 1)
+    before, after = healthy[:, start : start + count], cells[:, count:]
+    if min(np.isfinite(part).sum(axis=1).min() for part in (before, after)) < MIN_READINGS:
+        return cells
+    ending, beginning = fill(before, card).values[:, -JOIN_STEPS:], fill(after, card).values[:, :JOIN_STEPS]
+    gap = (ending.mean(axis=1) - beginning.mean(axis=1))[:, None]
+    # Depth and heading are wherever the mission has led. The rest settle to their new level.
+    position = np.array([[name in ("depth", *RELATIVE)] for name in card.channels])
+    settling = np.exp(-np.arange(after.shape[1]) / (SETTLE_S * card.rate_hz))
+    return np.concatenate(
+        (before - gap * position, after + gap * ~position * settling), axis=1, dtype=np.float32
+    )
 
 
 def _span(steps: int, card: Card, launch: bool, random: np.random.Generator) -> tuple[int, int]:
