@@ -1,0 +1,43 @@
+# Each target sets up what it needs, in a virtual environment here. Python 3.11 or later is all it takes.
+SYSTEM_PYTHON ?= python3
+PYTHON := .venv/bin/python
+AUVDIAG := .venv/bin/auvdiag
+DATA ?= $(or $(AUVDIAG_DATA),../shared/data)
+BASE := .venv/base.done
+INSTALLED := .venv/dev.done
+
+.PHONY: demo test test-install lint soak bench
+
+demo: $(BASE)
+	$(AUVDIAG) demo
+
+test: $(INSTALLED)
+	AUVDIAG_DATA=$(DATA) $(PYTHON) -m pytest -q -n 2 --dist loadfile
+
+# Installs from a wheel and from a git URL, outside the checkout and without TensorFlow.
+test-install: $(INSTALLED)
+	AUVDIAG_DATA=$(DATA) $(PYTHON) -m pytest -q tests/install/check_install.py
+
+lint: $(INSTALLED)
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+	$(PYTHON) -m mypy
+
+soak: $(INSTALLED)
+	AUVDIAG_SOAK=1 $(PYTHON) -m pytest -q -s tests/soak
+
+bench: $(INSTALLED)
+	$(PYTHON) benchmarks/speed.py $(DATA)
+
+$(PYTHON):
+	$(SYSTEM_PYTHON) -m venv .venv
+
+$(BASE): pyproject.toml | $(PYTHON)
+	$(PYTHON) -m pip install --quiet --editable .
+	touch $@
+
+$(INSTALLED): pyproject.toml | $(PYTHON)
+	$(PYTHON) -m pip install --quiet --editable '.[dev]'
+	touch $@ $(BASE)
+
+include models.mk deploy/deploy.mk
