@@ -22,10 +22,12 @@ class Series:
         self.gap: Doubles = np.empty(0)
         # Readings this close together have been merged. Zero while every one is kept.
         self.resolution_s = 0.0
+        self._latest_t = 0.0
 
     def extend(self, t: Doubles, values: Doubles, after_gap: NDArray[np.bool_], capacity: int) -> None:
         """`t` does not run backwards, and the values are finite."""
-        gap = np.diff(t, prepend=self.t[-1] if len(self.t) else t[0]) * after_gap
+        gap = np.diff(t, prepend=self._latest_t if len(self.t) else t[0]) * after_gap
+        self._latest_t = t[-1]
         values = values.clip(-OTHER_LIMIT, OTHER_LIMIT)
         self.t, self.gap = np.concatenate((self.t, t)), np.concatenate((self.gap, gap))
         self.low, self.high = np.concatenate((self.low, values)), np.concatenate((self.high, values))

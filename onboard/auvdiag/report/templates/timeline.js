@@ -8,13 +8,14 @@ const WHOLE = [0, figure.seconds || 1];
 const COLUMNS = 500;
 const ZOOM_TO_S = 30;
 // Heights in pixels.
-const HEADING = 30, TICKS = 22, LANE = 24, PANEL = 92;
+const HEADING = 30, TICKS = 22, LANE = 24, PANEL = 92, LEGEND_ROW = 19;
 // Okabe and Ito's colours, which colour-blind readers can tell apart, and a few more.
 const COLOURS = ["#0072b2", "#e69f00", "#d55e00", "#cc79a7", "#56b4e9", "#6a51a3", "#8c6d31", "#444444"];
 const SEVERITIES = ["advisory", "warning", "critical"];
 const GAP = "#b86400";
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const width = () => plot.clientWidth - 150;
 // plotly reads tags and entities in every string that it shows.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const wrapped = (text) => (text.match(/.{1,70}(?:\s|$)|.{1,70}/gu) ?? []).map(plain).join("<br>");
@@ -26,18 +27,18 @@ for (const line of figure.panels.flatMap((panel) => panel.lines)) {
 
 // The points of a line within the range, and one beyond each end, merged where they share a column.
 function visible(line, [from, to]) {
-  const width = (to - from) / COLUMNS, points = [];
+  const step = (to - from) / COLUMNS, points = [];
   for (let index = 0; index < line.t.length && !(line.t[index - 1] > to); index++) {
     if (line.t[index + 1] < from) continue;
     const t = line.t[index], low = line.low[index], high = line.high[index], gap = line.gap[index];
-    const last = points.at(-1), column = Math.floor((t - from) / width);
+    const last = points.at(-1), column = Math.floor((t - from) / step);
     if (last?.column === column) {
       last.low = Math.min(last.low, low);
       last.high = Math.max(last.high, high);
       last.gap = Math.max(last.gap, gap);
     } else {
       // A gap breaks the line only once it is wide enough to see. The gaps panel marks them all.
-      points.push({ column, t, low, high, gap, broken: gap > 2 * Math.max(width, line.resolution) });
+      points.push({ column, t, low, high, gap, broken: gap > 2 * Math.max(step, line.resolution) });
     }
   }
   return points;
@@ -93,7 +94,7 @@ function laneTrace([from, to]) {
     .filter((spell) => spell.to >= from && spell.from <= to)
     .map((spell) => ({ ...spell, start: Math.max(spell.from, from), end: Math.min(spell.to, to) }));
   const colours = spells.map((spell) => colour(spell.kind));
-  const fits = (spell) => ((spell.end - spell.start) / (to - from)) * (plot.clientWidth - 180) > 8 * spell.label.length;
+  const fits = (spell) => ((spell.end - spell.start) / (to - from)) * width() > 8 * spell.label.length;
   return {
     type: "bar", orientation: "h", width: 0.78, showlegend: false,
     base: spells.map((spell) => spell.start), x: spells.map((spell) => spell.end - spell.start),
@@ -109,10 +110,20 @@ function laneTrace([from, to]) {
 }
 
 function valueAxis(panel) {
-  if (panel.kind === "probability") return { range: [-0.05, 1.05], tickvals: [0, 0.5, 1], hoverformat: ".3f" };
-  if (panel.kind === "filled") return { range: [-0.22, 1.05], tickvals: [0, 0.5, 1], tickformat: ".0%" };
+  const share = { tickvals: [0, 0.5, 1] };
+  if (panel.kind === "probability") return { ...share, range: [-0.05, 1.05], tickformat: "~f", hoverformat: ".3f" };
+  if (panel.kind === "filled") return { ...share, range: [-0.22, 1.05], tickformat: ".0%" };
   const rangemode = panel.kind === "signal" ? "normal" : "tozero";
   return { autorange: panel.downward ? "reversed" : true, rangemode, nticks: 4, hoverformat: ".6~g" };
+}
+
+// The pixels that a legend needs below its panel's title, where it does not fit beside it.
+function legendRoom(panel) {
+  const widths = panel.lines.map((line) => 50 + 7 * line.name.length);
+  const total = widths.reduce((sum, each) => sum + each, 0);
+  if (total + 8 * panel.title.length < width()) return 0;
+  const perRow = Math.max(1, Math.floor(width() / Math.max(...widths)));
+  return LEGEND_ROW * (total < width() ? 1 : Math.ceil(widths.length / perRow));
 }
 
 function rows(range) {
@@ -121,7 +132,7 @@ function rows(range) {
     if (panel.kind === "filled") traces.push(gapTrace(range));
     const named = panel.lines.length > 1 || panel.kind !== "signal";
     const height = panel.kind === "filled" ? 0.7 * PANEL : PANEL;
-    return { title: panel.title, height, axis: valueAxis(panel), traces, named };
+    return { title: panel.title, height, axis: valueAxis(panel), traces, named, room: named ? legendRoom(panel) : 0 };
   });
   const count = figure.lanes.length;
   if (count) {
@@ -129,7 +140,7 @@ function rows(range) {
       range: [count - 0.5, -0.5], showgrid: false,
       tickvals: figure.lanes.map((_, row) => row), ticktext: figure.lanes.map((lane) => plain(lane.name)),
     };
-    made.unshift({ title: "Alarms and diagnoses", height: count * LANE, axis, traces: [laneTrace(range)] });
+    made.unshift({ title: "Alarms and diagnoses", height: count * LANE, room: 0, axis, traces: [laneTrace(range)] });
   }
   return made;
 }
@@ -147,7 +158,7 @@ function alarmLines([from, to]) {
 
 function draw(range) {
   const all = rows(range), data = [];
-  const height = all.reduce((sum, row) => sum + HEADING + row.height + TICKS, 0);
+  const height = all.reduce((sum, row) => sum + HEADING + row.room + row.height + TICKS, 0);
   const layout = {
     height: height + 4, margin: { l: 56, r: 12, t: 4, b: 0 }, barmode: "overlay", hovermode: "x unified",
     font: { family: "system-ui, sans-serif", size: 11, color: colour("faint") },
@@ -158,11 +169,11 @@ function draw(range) {
   let top = 1;
   all.forEach((row, index) => {
     const id = index ? index + 1 : "";
-    top -= HEADING / height;
+    top -= (HEADING + row.room) / height;
     const lines = { gridcolor: colour("rule"), zeroline: false };
     layout[`xaxis${id}`] = {
       ...lines, type: "linear", anchor: `y${id}`, range: [...range], hoverformat: ".2f", tickformat: "~f",
-      ticksuffix: " s", matches: index ? "x" : undefined,
+      ticksuffix: " s", ticklabelstandoff: 3, matches: index ? "x" : undefined,
     };
     layout[`yaxis${id}`] = {
       ...lines, ...row.axis, anchor: `x${id}`, domain: [top - row.height / height, top],
@@ -174,7 +185,7 @@ function draw(range) {
     };
     layout.annotations.push({
       text: `<b>${plain(row.title)}</b>`, xref: "paper", yref: "paper", x: 0, y: top, xanchor: "left",
-      yanchor: "bottom", yshift: 3, showarrow: false, font: { size: 12, color: colour("ink") },
+      yanchor: "bottom", yshift: 3 + row.room, showarrow: false, font: { size: 12, color: colour("ink") },
     });
     row.traces.forEach((trace) => data.push({ ...trace, xaxis: `x${id}`, yaxis: `y${id}`, legend: `legend${id}` }));
     top -= (row.height + TICKS) / height;

@@ -1,0 +1,23 @@
+# Offline bundles, and the checks of them that are too slow for `make test`. See docs/deployment.md.
+ARCH ?= aarch64
+DIVES ?= $(wildcard $(DATA)/haizhe/*/*_0.csv)
+DEPLOY_WORK := build/deploy
+ARM_SYSROOT := $(DEPLOY_WORK)/sysroot
+
+.PHONY: bundle bundle-test arm-check
+
+bundle: $(INSTALLED)
+	$(PYTHON) deploy/bundle.py --arch $(ARCH) $(if $(CONFIG),--config "$(CONFIG)") $(BUNDLE_OPTIONS)
+
+bundle-test: $(INSTALLED)
+	AUVDIAG_WHOLE_BUNDLE=1 $(PYTHON) -m pytest tests/deploy/test_whole_bundle.py
+
+# Needs Debian's qemu-user and mmdebstrap.
+arm-check: $(INSTALLED) $(ARM_SYSROOT)/usr/bin/python3.11
+	$(if $(DIVES),,$(error no dives in $(DATA)/haizhe; set DATA, or name recordings in DIVES))
+	$(PYTHON) deploy/bundle.py --arch aarch64 --out $(DEPLOY_WORK)/aarch64.pyz
+	$(PYTHON) deploy/arm_check.py $(DEPLOY_WORK)/aarch64.pyz $(ARM_SYSROOT) $(DIVES)
+
+$(ARM_SYSROOT)/usr/bin/python3.11:
+	mkdir -p $(DEPLOY_WORK)
+	mmdebstrap --variant=extract --arch=arm64 --include=python3.11,libstdc++6 bookworm $(ARM_SYSROOT)
