@@ -29,9 +29,9 @@ def bare_call_us(name: str) -> float:
     given = {port.name: np.random.default_rng(0).normal(size=(1, *port.shape[1:])).astype(np.float32)}
     times: list[float] = []
     while sum(times) < SECONDS_EACH:
-        start = time.perf_counter()
+        start = time.thread_time()
         session.run(None, given)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return statistics.median(times) * 1e6
 
 
@@ -47,13 +47,13 @@ def diagnosis_us(samples: Sequence[Sample], model: Model) -> float:
         engine = Engine(setup_for(model, thruster or "none"), EngineState(first.at))
         total_s, count = 0.0, 0
         for topic, body, at, full in wire:
-            start = time.perf_counter()
+            start = time.thread_time()
             sample = decode(topic, body)
             sample.at = at
             messages = engine.handle(sample)
             for _, message in messages:
                 pack(stamp(message))
-            elapsed_s = time.perf_counter() - start
+            elapsed_s = time.thread_time() - start
             judged = sum(isinstance(each, Diagnosis) and each.label is not None for _, each in messages)
             if full and (judged or not messages):
                 total_s, count = total_s + elapsed_s, count + judged

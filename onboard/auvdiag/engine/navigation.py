@@ -11,7 +11,7 @@ from auvdiag.engine.screen import Screen
 from auvdiag.engine.sensors import CHECK_EVERY_S, SensorChecks, SensorState
 from auvdiag.engine.sequence import Arrival, Timeline
 from auvdiag.engine.window import Window
-from auvdiag.events import Mask, NavSample
+from auvdiag.events import NavSample
 from auvdiag.messages import Counters, Diagnosis
 from auvdiag.models.card import Fill
 from auvdiag.settings import Sensors
@@ -111,7 +111,9 @@ class Diagnoser:
         monitor, card, state = self.monitor, self._card, self._state
         view = fill(self.window.raw(), card)
         length = view.values.shape[1]
-        filled, scarce, spacing = (0.0, None, 1.0) if view.real is None else self._coverage(view.real)
+        filled, scarce, spacing = (
+            (0.0, None, 1.0) if view.counts is None else self._coverage(view.counts, length)
+        )
         if length < card.min_steps:
             monitor.abstain("starting", f"{length} of {card.min_steps} steps", filled)
         elif scarce:
@@ -153,22 +155,22 @@ class Diagnoser:
                 return problem
         return None
 
-    def _coverage(self, real: Mask) -> tuple[float, str | None, float]:
+    def _coverage(self, counts: list[int], length: int) -> tuple[float, str | None, float]:
         """The share filled in, what is too scarce to judge, and the steps between readings.
 
         A channel that is slower than the grid has lost only the readings that were due at its rate.
         """
-        card, tracks, length = self._card, self._state.screen.tracks, real.shape[1]
+        card, tracks = self._card, self._state.screen.tracks
         covered, scarce, spacings = 0.0, None, []
-        for name, count in zip(card.channels, real.sum(axis=1).tolist(), strict=True):
+        for name, count in zip(card.channels, counts, strict=True):
             track = tracks.get(name)
             spacing = 1.0
             if track is None:
                 scarce = f"the model needs {name}, which is absent"
             elif count < MIN_READINGS:
                 scarce = scarce or f"too few readings of {name}"
-            if track and (track.period_s or track.intervals):
-                spacing = (track.period_s or min(track.intervals)) * card.rate_hz
+            if track and track.rate:
+                spacing = track.rate.period_s * card.rate_hz
             spacings.append(spacing)
             covered += count if spacing < EVERY_STEP else min(length, (count + 1) * spacing)
         spacings.sort()
@@ -179,4 +181,4 @@ class Diagnoser:
                 or f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
             )
         spacing = 1.0 if spacings[0] < EVERY_STEP else spacings[0]
-        return 1 - covered / real.size, scarce, spacing
+        return 1 - covered / (length * len(counts)), scarce, spacing

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from auvdiag.channels import MAX_CHANNELS, describe
+from auvdiag.engine.rates import Mark, Rate, estimate
 from auvdiag.engine.sequence import Sender
 from auvdiag.events import NavSample
 
@@ -14,12 +15,11 @@ MAX_SPEED_M_S = 2.0
 NEW_LEVEL_READINGS = 3
 SPIKES_KEPT = 4
 LEAST_ABSOLUTE_HPA = 300.0
-# A channel's rate is estimated afresh after this many intervals, or this long.
-RATE_INTERVALS = 32
-RATE_SPAN_S = 3.0
+RATE_EVERY_S = 0.5
+SAME_MOMENT_S = 1e-4
 
 
-class Track(Struct, gc=False):
+class Track(Struct):
     """One channel's history. Times are on the engine's timeline."""
 
     low: float
@@ -30,15 +30,9 @@ class Track(Struct, gc=False):
     read_s: float = 0.0
     changed_s: float = 0.0
     varied: bool = False
-    # The latest reading of any kind, and its packet's place in the sender's count.
-    seen_s: float | None = None
-    packet: int = 0
-    intervals: list[float] = []
-    span_s: float = 0.0
-    # The channel's own period, which loss does not lengthen, and the share of its readings lost.
-    period_s: float | None = None
-    estimate_s: float | None = None
-    loss: float = 0.0
+    # Recent readings of any kind, from which its rate is estimated. Never empty.
+    marks: list[Mark] = []
+    rate: Rate | None = None
     set_aside: int = 0
     spikes_s: list[float] = []
     # Readings in a row that were out of range, and that were at a new level.
@@ -49,16 +43,9 @@ class Track(Struct, gc=False):
     # False while the level rests on a single reading, which may itself have been wild.
     confirmed: bool = False
 
-    def estimate_rate(self) -> None:
-        """Loss only lengthens intervals, so the short ones give the period."""
-        ordered = sorted(self.intervals)
-        longest = 1.75 * ordered[len(ordered) // 10]
-        whole = [interval for interval in ordered if interval < longest]
-        estimate = sum(whole) / len(whole)
-        self.period_s = min(estimate, self.estimate_s or estimate)
-        self.estimate_s = estimate
-        self.loss = max(0.0, 1 - self.period_s * len(ordered) / self.span_s)
-        self.intervals, self.span_s = [], 0.0
+    @property
+    def period_s(self) -> float | None:
+        return self.rate.period_s if self.rate else None
 
     def count_wild(self, time_s: float) -> None:
         self.set_aside += 1
@@ -87,6 +74,7 @@ class Screen(Struct):
     ranges: dict[str, tuple[float, float]] = {}
     # Set when the only earlier reading of a channel proves to have been wild.
     false_start: bool = False
+    rated_s: float = 0.0
 
     def limit(self, ranges: dict[str, tuple[float, float]]) -> None:
         self.ranges = ranges
@@ -95,9 +83,10 @@ class Screen(Struct):
 
     def restart(self, time_s: float) -> None:
         """After a sender's restart, old levels and times say nothing about new ones."""
+        self.rated_s = time_s
         for track in self.tracks.values():
-            track.seen_s = track.read_s = track.changed_s = time_s
-            track.spikes_s = []
+            track.read_s = track.changed_s = time_s
+            track.marks, track.spikes_s = [(time_s, 0, 1)], []
             if track.per_metre:
                 track.value, track.confirmed, track.strays = None, False, 0
 
@@ -105,49 +94,55 @@ class Screen(Struct):
         """The sample's usable readings."""
         readings: dict[str, float] = {}
         tracks = self.tracks
-        packet, stride = sender.counters.received, sender.stride
+        mark = (time_s, sender.counters.received, sender.stride)
         self.false_start = False
         for name, value in sample.values.items():
             # NaN and infinity both fail this test. Neither is a reading.
-            if value is None or value - value != 0:
+            if value is None or value - value != 0.0:
                 continue
-            track = tracks.get(name) or self._add(name)
+            track = tracks.get(name) or self._add(name, mark)
             if track is None:
                 continue
-            interval = 0.0 if track.seen_s is None else time_s - track.seen_s
-            if interval >= 0:
-                if interval > 1e-4:
-                    track.intervals.append(interval / stride if track.packet == packet - 1 else interval)
-                    track.span_s += interval
-                    count = len(track.intervals)
-                    if count >= RATE_INTERVALS or (count >= 3 and track.span_s >= RATE_SPAN_S):
-                        track.estimate_rate()
-                track.seen_s, track.packet = time_s, packet
-            if not track.low <= value <= track.high or (
-                name == "pressure" and sample.absolute_pressure and value < LEAST_ABSOLUTE_HPA
-            ):
-                track.beyond += 1
-                track.count_wild(time_s)
-                continue
-            track.beyond = 0
-            if track.per_metre:
-                if track.is_spike(value, time_s):
-                    track.count_wild(time_s)
+            since_s = time_s - track.marks[-1][0]
+            if since_s > SAME_MOMENT_S:
+                track.marks.append(mark)
+            if not track.low <= value <= track.high or track.per_metre or track.beyond:  # noqa: SIM102
+                if not self._is_usable(track, value, time_s, name == "pressure" and sample.absolute_pressure):
                     continue
-                if track.value is not None and not track.confirmed:
-                    self.false_start = track.confirmed = True
             readings[name] = value
-            if interval >= 0:
+            if since_s >= 0.0:
                 track.read_s = time_s
                 if value != track.value:
-                    track.varied = track.varied or track.value is not None
-                    track.value, track.changed_s = float(value), time_s
+                    track.varied = track.value is not None or track.varied
+                    track.value, track.changed_s = value + 0.0, time_s
+        if time_s >= self.rated_s + RATE_EVERY_S:
+            self.rated_s = time_s
+            self._estimate_rates()
         return readings
 
-    def _add(self, name: str) -> Track | None:
+    def _is_usable(self, track: Track, value: float, time_s: float, absolute: bool) -> bool:
+        possible = track.low <= value <= track.high and not (absolute and value < LEAST_ABSOLUTE_HPA)
+        track.beyond = 0 if possible else track.beyond + 1
+        if not possible or (track.per_metre and track.is_spike(value, time_s)):
+            track.count_wild(time_s)
+            return False
+        if track.per_metre and track.value is not None and not track.confirmed:
+            self.false_start = track.confirmed = True
+        return True
+
+    def _estimate_rates(self) -> None:
+        """Channels that arrive together share one estimate."""
+        given: tuple[list[Mark], Rate | None] = ([], None)
+        for track in self.tracks.values():
+            if (track.marks, track.rate) != given:
+                given = (track.marks, track.rate)
+                marks, rate = estimate(*given)
+            track.marks, track.rate = marks.copy(), rate
+
+    def _add(self, name: str, mark: Mark) -> Track | None:
         if len(self.tracks) >= MAX_CHANNELS:
             return None
-        track = self.tracks[name] = Track(*self._limits(name), PER_METRE.get(name, 0.0))
+        track = self.tracks[name] = Track(*self._limits(name), PER_METRE.get(name, 0.0), marks=[mark])
         return track
 
     def _limits(self, name: str) -> tuple[float, float]:

@@ -173,16 +173,22 @@ class SensorChecks:
     ) -> tuple[str, float, str] | None:
         """A channel's problem: its label, when it began, and the evidence."""
         track, limits = self._tracks.get(name), self._limits
-        if track is None or track.seen_s is None:
+        if track is None:
             late = time_s >= limits.startup_grace_s
             return ("never_seen", 0.0, f"{name} has never been read") if late else None
-        period_s = track.period_s or 0.0
+        rate, seen_s = track.rate, track.marks[-1][0]
+        period_s = rate.period_s if rate else 0.0
         doubt_s = max(DOUBT_S, DOUBT_PERIODS * period_s)
-        silent_s = time_s - max(track.seen_s, self.state.resumed_s)
+        silent_s = time_s - max(seen_s, self.state.resumed_s)
         # A channel that was sent only once or twice has no rate to fall behind.
-        if silent_s > doubt_s and (period_s or len(track.intervals) >= 3) and (track.varied or track.value):
+        if (
+            silent_s > doubt_s
+            and rate
+            and (rate.estimate_s or len(track.marks) > 3)
+            and (track.varied or track.value)
+        ):
             if watch.problem == "stale" or silent_s > max(limits.alarm_after_s, STALE_PERIODS * period_s):
-                return "stale", track.seen_s, f"{name} has stopped arriving"
+                return "stale", seen_s, f"{name} has stopped arriving"
             self.state.doubted.append(name)
         if track.beyond >= 3:
             return "out_of_range", track.read_s, f"{name} is outside {track.low:g} to {track.high:g}"
@@ -196,12 +202,12 @@ class SensorChecks:
                 return "low_battery", time_s, f"voltage is {track.value:.1f} V, limit {limits.low_voltage:g}"
         if len(track.spikes_s) == SPIKES_KEPT and time_s - track.spikes_s[0] < SPIKES_WITHIN_S:
             return "spiking", track.spikes_s[0], f"{track.set_aside} wild readings of {name} were set aside"
-        if period_s:
+        if rate and rate.estimate_s:
             least_hz = limits.min_rate_hz.get(name) or self._usual_hz(watch, period_s, time_s) / SLOWDOWN
             if period_s * least_hz > 1.05:
                 return "slow", time_s, f"{name} arrives at {1 / period_s:.1f} Hz, below {least_hz:.1f}"
-            if track.loss > limits.max_loss * (0.6 if watch.problem == "lossy" else 1):
-                return "lossy", time_s, f"{track.loss:.0%} of {name} readings are lost"
+            if rate.loss > limits.max_loss * (0.6 if watch.problem == "lossy" else 1):
+                return "lossy", time_s, f"{rate.loss:.0%} of {name} readings are lost"
         return None
 
     def _usual_hz(self, watch: Watch, period_s: float, time_s: float) -> float:

@@ -19,6 +19,8 @@ class View(NamedTuple):
     values: Floats
     # True where a value was read, False where it was filled in. None when all were read.
     real: Mask | None = None
+    # How many of each channel's values were read, unless all were.
+    counts: list[int] | None = None
 
 
 # Gives the graph's input, without a batch axis, and the summary that `card.ranges` bounds.
