@@ -61,13 +61,21 @@ def test_loudness_moves_only_the_levels():
     (quiet, quiet_summary), (loud, loud_summary) = (
         extract("cross_spectrum", gain * noise(3)) for gain in (1, 10)
     )
-    assert np.count_nonzero(abs(loud - quiet) > 1e-2) == 6
+    assert np.count_nonzero(abs(loud - quiet) > 1e-2) == 10
     np.testing.assert_allclose(loud_summary - quiet_summary, [np.log(100)] * 3 + [0] * 4, atol=1e-3)
 
 
 def test_repeated_knocks_stand_out_in_the_envelope():
     steady, _ = extract("cross_spectrum", noise(1))
     knocking, _ = extract("cross_spectrum", noise(1) * (1 + np.cos(10 * TURN)))
-    rise = (knocking - steady)[-cross_spectrum.ENVELOPE_BANDS :]
+    rise = (knocking - steady)[-cross_spectrum.ENVELOPE_BANDS - 8 : -8]
     assert rise.argmax() == 2
     assert rise.max() > 3
+
+
+@given(st.floats(2, 30))
+def test_one_unbalance_has_one_size_at_every_speed(cycles):
+    features, _ = extract("cross_spectrum", noise(1) / 100 + 0.02 * cycles**2 * np.cos(cycles * TURN + 1))
+    speed, size = np.exp(features[-8:-6])
+    assert speed == pytest.approx(cycles, rel=0.06)
+    assert 2 * np.sqrt(size) == pytest.approx(0.02, rel=0.2)
