@@ -1,5 +1,6 @@
 """Runs folds through joblib, here or on a Dask cluster, and keeps each result so that a run resumes."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,6 +15,8 @@ from auvdiag_training.progress import hidden, note, progress
 
 Result = TypeVar("Result")
 CONNECT_TIMEOUT_S = 10
+# Keras's seed belongs to the process, so the threads of one Dask worker must take turns.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Workers(Struct, frozen=True):
@@ -56,7 +59,7 @@ def run_jobs(
 
 
 def _work(index: int, function: Callable[..., Result], job: tuple[Any, ...]) -> tuple[int, Result]:
-    with hidden():
+    with _ONE_AT_A_TIME, hidden():
         return index, function(*job)
 
 
@@ -73,4 +76,6 @@ def _backend(workers: Workers) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise AuvdiagError(f"no Dask scheduler answers at {workers.dask} ({error})") from error
     with client, joblib.parallel_config("dask", n_jobs=-1):
+        if joblib.effective_n_jobs(-1) == 1:
+            note("The cluster has a single thread, so joblib runs the folds here.")
         yield

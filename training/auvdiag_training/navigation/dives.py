@@ -67,7 +67,7 @@ def _load(dataset: Dataset, entry: Entry) -> Dive:
         for needed, flags in inside.items():
             flags.append(context.outside(needed) is None)
     tracks = navigation.state.screen.tracks
-    periods_s = {name: track.period_s or min(track.intervals, default=0.0) for name, track in tracks.items()}
+    periods_s = {name: track.period_s or 0.0 for name, track in tracks.items()}
     if not any(periods_s.values()):
         raise FileError(entry.path, "holds too few navigation readings to be of use")
     return Dive(

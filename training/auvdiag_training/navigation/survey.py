@@ -1,5 +1,6 @@
 """From training dives to the outline of a model: its channels, time grid, window and context."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -21,7 +22,7 @@ from auvdiag_training.request import Recipe
 WINDOW, MIN_WINDOW = 196, 8
 # Early enough to alarm within 3 s at 20 Hz. Fewer steps would miss the end of a launch's jolt.
 MIN_STEPS = 32
-# Faster data is thinned, so that a window still spans seconds of motion.
+# Faster data is thinned by a whole factor, so that a window still spans seconds of motion.
 MAX_RATE_HZ = 50.0
 # A channel this many times slower than the grid would hold up every first diagnosis.
 MAX_SLOWER = 10.5
@@ -57,8 +58,14 @@ def survey(
 ) -> tuple[Card, list[Stretch]]:
     """`wanted` are the architecture's own channels, if it has such. The recipe's come before them."""
     channels = _required(dives, recipe.channels or wanted) or _usable(dives)
-    rates_hz = {name: statistics.median(dive.rates_hz[name] for dive in dives) for name in channels}
-    rate_hz = float(f"{min(statistics.median_high(rates_hz.values()), MAX_RATE_HZ):.3g}")
+    # The slowest label sets the rate, lest the logger's settings should tell a label.
+    by_label = [[dive for dive in dives if dive.label == label] for label in task.labels]
+    rates_hz = {
+        name: min(statistics.median(dive.rates_hz[name] for dive in own) for own in by_label)
+        for name in channels
+    }
+    usual_hz = statistics.median_high(rates_hz.values())
+    rate_hz = float(f"{usual_hz / math.ceil(0.99 * usual_hz / MAX_RATE_HZ):.3g}")
     if not recipe.channels and not wanted:
         channels = tuple(name for name in channels if rates_hz[name] * MAX_SLOWER > rate_hz)
     context = _context(dives)

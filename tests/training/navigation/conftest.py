@@ -1,0 +1,42 @@
+import pytest
+from msgspec.structs import replace
+
+from auvdiag.recordings import ReadOptions
+from auvdiag.simulator.dataset import write_csv
+from auvdiag.simulator.vehicle import dive
+from auvdiag_training.dataset import list_dataset
+from auvdiag_training.navigation.dives import load_dives
+from auvdiag_training.navigation.survey import Task
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    """Writes a folder of healthy and broken simulated dives, each sample edited, and gives the folder."""
+
+    def write(count=2, seconds=12, edit=lambda sample: sample.values, every=1, root=tmp_path / "dives"):
+        for kind, (label, fault) in enumerate({"Normal": None, "broken": "propeller_severe"}.items()):
+            (root / label).mkdir(parents=True)
+            for number in range(count):
+                samples = list(dive(seconds, seed=100 * kind + number, fault=fault))[::every]
+                write_csv(
+                    root / label / f"{number}.csv", (replace(each, values=edit(each)) for each in samples)
+                )
+        return root
+
+    return write
+
+
+@pytest.fixture
+def loaded():
+    def load(folder):
+        dataset = list_dataset(folder, ReadOptions())
+        return load_dives(dataset, dataset.entries), Task("test", dataset.labels, dataset.costs, {})
+
+    return load
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """The default recipe on fewer windows and folds."""
+    monkeypatch.setattr("auvdiag_training.navigation.default.WINDOWS", 1000)
+    monkeypatch.setattr("auvdiag_training.navigation.default.INNER_FOLDS", 2)

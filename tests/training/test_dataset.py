@@ -1,0 +1,53 @@
+import pytest
+
+from auvdiag.errors import FileError
+from auvdiag.recordings import ReadOptions
+from auvdiag_training.dataset import list_dataset
+
+
+def listed(root, *folders, **options):
+    for folder in folders:
+        (root / folder).mkdir(parents=True)
+        (root / folder / "dive.csv").write_text("t,depth\n0,1\n1,2\n")
+    return list_dataset(root, ReadOptions(), **options)
+
+
+def test_haizhe_folders_get_their_labels_costs_credit_and_split(tmp_path):
+    folders = [
+        f"{half}/{name}" for half in ("train", "test") for name in ("Normal", "PropellerDamage_slight")
+    ]
+    dataset = listed(tmp_path, *folders)
+    assert (dataset.labels, dataset.costs) == (("normal", "propeller_slight"), ((0, 0), (0.6, 0)))
+    assert [entry.test for entry in dataset.entries] == [False, False, True, True]
+    assert "CC BY 4.0" in dataset.origin()["credit"]
+    assert str(tmp_path) not in str(dataset.origin())
+
+
+def test_stated_costs_replace_the_default_of_one(tmp_path):
+    (tmp_path / "costs.toml").write_text("leak = 5\nnormal = { leak = 0.1 }")
+    dataset = listed(tmp_path, "leak", "NORMAL", "weed", ".cache", costs=tmp_path / "costs.toml")
+    assert dataset.labels == ("normal", "leak", "weed")
+    assert dataset.costs == ((0, 0.1, 0), (5, 0, 0), (1, 0, 0))
+
+
+@pytest.mark.parametrize(
+    "text", ["leek = 1", "leak = -1", "leak = nan", "leak = 'x'", "normal = 1", "leak ="]
+)
+def test_bad_costs_are_refused_by_file(tmp_path, text):
+    (tmp_path / "costs.toml").write_text(text)
+    with pytest.raises(FileError, match=r"costs\.toml: "):
+        listed(tmp_path, "leak", "normal", costs=tmp_path / "costs.toml")
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        ((), "a folder of recordings for each label"),
+        (("good", "bad"), "named 'normal'"),
+        (("normal",), "auvdiag baseline"),
+        (("train/normal", "test/leak"), "'leak' is in test/ but not in train/"),
+    ],
+)
+def test_folders_that_cannot_be_learnt_from_are_refused(tmp_path, folders, message):
+    with pytest.raises(FileError, match=message):
+        listed(tmp_path, *folders)
