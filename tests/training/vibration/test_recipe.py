@@ -29,7 +29,9 @@ def auvdiag(*words):
 
 def lesson_for(folder, **choices):
     dataset = list_dataset(folder, ReadOptions())
-    return recipe.plan(dataset, signals.load_signals(dataset), Recipe(**choices), "test")
+    loaded = signals.load_signals(dataset)
+    card = recipe.blank_card(dataset, loaded, choices.get("axes"), "test")
+    return recipe.plan(card, signals.conform(loaded, card, dataset), Recipe(**choices))
 
 
 def test_a_rig_is_learnt_at_its_own_rate_and_scored_through_the_engine(rig, tmp_path):
@@ -87,10 +89,19 @@ def test_no_training_frame_spans_a_lost_sample(rig):
     [(np.ones(100), "no unbroken run of 2048"), (np.ones(5_000), "flat"), (np.full(5_000, 1e9), "its scale")],
 )
 def test_a_useless_recording_is_refused_by_name(rig, values, cause):
-    folder = rig()
-    soundfile.write(folder / "worn" / "1.wav", values, 8_000, "FLOAT")
-    with pytest.raises(AuvdiagError, match=f"worn/1.wav: .*{cause}"):
+    folder = rig(count=1)
+    soundfile.write(folder / "worn" / "0.wav", values, 8_000, "FLOAT")
+    with pytest.raises(AuvdiagError, match=f"worn/0.wav: .*{cause}"):
         lesson_for(folder)
+
+
+def test_a_clipped_part_is_left_out_with_a_note(rig, capsys):
+    folder = rig(count=1, seconds=2)
+    values, rate = soundfile.read(folder / "worn" / "0.wav")
+    values[7_168:9_216] = np.sign(values[7_168:9_216]) * 9
+    soundfile.write(folder / "worn" / "0.wav", values, rate, "FLOAT")
+    assert [signal.values.shape[1] for signal in lesson_for(folder).signals] == [16_000, 7_168, 6_144]
+    assert "worn/0.wav: clipped signal on axis x" in capsys.readouterr().err
 
 
 def test_too_much_data_is_refused(rig, monkeypatch):

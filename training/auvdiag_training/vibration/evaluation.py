@@ -12,10 +12,10 @@ from auvdiag_training.request import DEFAULT_ARCH, EvaluateRequest
 from auvdiag_training.results import Results
 from auvdiag_training.vibration.folds import make_folds
 from auvdiag_training.vibration.networks import CONTROL, PAPER
-from auvdiag_training.vibration.recipe import History, Lesson, learn, plan
+from auvdiag_training.vibration.recipe import History, Lesson, blank_card, learn, plan
 from auvdiag_training.vibration.report import Trial, report
 from auvdiag_training.vibration.scoring import score
-from auvdiag_training.vibration.signals import Signal, load_signals
+from auvdiag_training.vibration.signals import Signal, conform, load_signals
 
 PAPER_REPEATS = 3
 
@@ -33,11 +33,13 @@ def evaluate(request: EvaluateRequest) -> Results:
     folds = make_folds(request)
     runs = _runs(request, list(folds))
     signals = load_signals(dataset)
-    jobs = []
+    card = blank_card(dataset, signals, recipe.axes, recipe.arch)
+    usable, jobs = conform(signals, card, dataset), []
     for arch, fold, seed in runs:
-        taught = [signal for signal in signals if signal.source not in folds[fold]]
+        taught = [signal for signal in usable if signal.source not in folds[fold]]
         held = [signal for signal in signals if signal.source in folds[fold]]
-        jobs.append((plan(dataset, taught, structs.replace(recipe, arch=arch, seed=seed), arch), held))
+        lesson = plan(structs.replace(card, name=arch), taught, structs.replace(recipe, arch=arch, seed=seed))
+        jobs.append((lesson, held))
     trained = run_jobs("Training", train_fold, jobs, request.workers)
     tests = [(each.graph, held) for each, (_, held) in zip(trained, jobs, strict=True)]
     scores = run_jobs("Scoring", score, tests, request.workers)
@@ -46,7 +48,7 @@ def evaluate(request: EvaluateRequest) -> Results:
         for run, each, scored in zip(runs, trained, scores, strict=True)
     ]
     about = {**_about(request), "folds": ", ".join(folds), "seed": recipe.seed}
-    return report(about, trials, jobs[0][0].card)
+    return report(about, trials, card)
 
 
 def train_fold(lesson: Lesson, held: list[Signal]) -> Trained:
@@ -75,6 +77,9 @@ def _score_model(request: EvaluateRequest, model: Model) -> Results:
     if request.group_by or request.hold_out:
         raise AuvdiagError("--group-by and --hold-out make folds, which --model does not use")
     places = {label: place for place, label in enumerate(card.labels)} | {"normal": card.normal}
+    if card.role == "baseline":
+        # It has one label for every fault.
+        places = dict.fromkeys(dataset.labels, 1 - card.normal) | places
     if unknown := set(dataset.labels) - set(places):
         known = ", ".join(card.labels)
         raise FileError(

@@ -82,7 +82,7 @@ ARCHITECTURES = {
     "wdcnn": Architecture("waveform", _wdcnn, 60),
     "lstm": Architecture("waveform", _lstm, 60),
     "cnn": Architecture("waveform", _cnn, 60),
-    CONTROL: Architecture("level", lambda level: _head(_head(level, "relu"), "relu"), 6),
+    CONTROL: Architecture("level", lambda level: _head(_head(level, "relu"), "relu"), 2),
 }
 
 

@@ -20,10 +20,10 @@ from auvdiag_training.dataset import Dataset
 from auvdiag_training.fitting import Examples, fit, seed_keras
 from auvdiag_training.metrics import Classes
 from auvdiag_training.progress import hidden, note
-from auvdiag_training.request import Recipe, TrainRequest
+from auvdiag_training.request import DEFAULT_ARCH, Recipe, TrainRequest
 from auvdiag_training.vibration.augment import add_noise, draw
 from auvdiag_training.vibration.networks import PAPER, architecture
-from auvdiag_training.vibration.signals import FRAME, Signal, load_signals
+from auvdiag_training.vibration.signals import FRAME, Signal, conform, load_signals
 
 # Augmented frames are counted, and not the recordings, so training takes as long on any data set.
 POOL_FRAMES = 48_000
@@ -64,21 +64,20 @@ class Pool(NamedTuple):
 def train(request: TrainRequest) -> Run:
     dataset = request.dataset
     signals = [signal for signal in load_signals(dataset) if not dataset.entries[signal.source].test]
-    return learn(plan(dataset, signals, request.recipe, request.name))[0]
+    card = blank_card(dataset, signals, request.recipe.axes, request.name)
+    return learn(plan(card, conform(signals, card, dataset), request.recipe))[0]
 
 
-def plan(dataset: Dataset, signals: Sequence[Signal], recipe: Recipe, name: str) -> Lesson:
-    """The model takes the lowest rate and the fewest axes among the signals."""
-    chosen = architecture(recipe.arch)
+def blank_card(dataset: Dataset, signals: Sequence[Signal], axes: int | None, name: str) -> Card:
+    """What holds for any architecture. The model takes the signals' lowest rate and fewest axes."""
     narrowest = min(signals, key=lambda signal: len(signal.values))
-    axes = recipe.axes or len(narrowest.values)
+    axes = axes or len(narrowest.values)
     if axes > len(narrowest.values):
         raise FileError(dataset.entries[narrowest.source].path, f"has fewer axes than the {axes} of --axes")
     rate_hz = min(signal.rate_hz for signal in signals)
     if any(signal.rate_hz > rate_hz or len(signal.values) > len(narrowest.values) for signal in signals):
         note(f"The recordings differ in rate or axes; the model takes {rate_hz:g} Hz and the first {axes}.")
-    epochs = recipe.epochs or chosen.epochs
-    card = Card(
+    return Card(
         name=name,
         kind="vibration",
         labels=dataset.labels,
@@ -87,29 +86,21 @@ def plan(dataset: Dataset, signals: Sequence[Signal], recipe: Recipe, name: str)
         rate_hz=rate_hz,
         min_rate_hz=rate_hz * (1 - RATE_TOLERANCE),
         window=FRAME,
-        features=chosen.features,
+        features=architecture(DEFAULT_ARCH).features,
         costs=dataset.costs,
         false_alarm_cost=FALSE_ALARM_COST,
         threshold=THRESHOLD,
-        origin={**dataset.origin(), "architecture": recipe.arch, "seed": recipe.seed, "epochs": epochs},
+        origin=dataset.origin(),
     )
-    usable = [_conform(signal, card, dataset) for signal in signals]
-    return Lesson(usable, structs.replace(recipe, epochs=epochs), card)
 
 
-def _conform(signal: Signal, card: Card, dataset: Dataset) -> Signal:
-    """The signal at the model's rate and with its axes, if the engine would diagnose any of it."""
-    frames = offline.frames(offline.packets(signal.values, signal.rate_hz), card)
-    first = next(frames, None)
-    if first is None:
-        raise FileError(
-            dataset.entries[signal.source].path,
-            f"gives no frame at {card.rate_hz:g} Hz: it is too short, or an axis is flat or clipped",
-        )
-    values = signal.values[: len(card.channels)]
-    if signal.rate_hz != card.rate_hz:
-        values = np.hstack([first, *(frame[:, FRAME // 2 :] for frame in frames)])
-    return structs.replace(signal, values=values, rate_hz=card.rate_hz)
+def plan(card: Card, signals: list[Signal], recipe: Recipe) -> Lesson:
+    """The signals must conform to the card."""
+    chosen = architecture(recipe.arch)
+    epochs = recipe.epochs or chosen.epochs
+    origin = {**card.origin, "architecture": recipe.arch, "seed": recipe.seed, "epochs": epochs}
+    card = structs.replace(card, features=chosen.features, origin=origin)
+    return Lesson(signals, structs.replace(recipe, epochs=epochs), card)
 
 
 def learn(lesson: Lesson, watched: Sequence[Signal] = ()) -> tuple[Run, History]:

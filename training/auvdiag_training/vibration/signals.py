@@ -1,16 +1,21 @@
 """A labelled folder's recordings, in memory and in g."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from auvdiag import recordings
-from auvdiag.engine.frames import MAX_G
+from auvdiag.engine import offline
+from auvdiag.engine.frames import MAX_G, Framer, FramerState
 from auvdiag.errors import FileError
 from auvdiag.events import Floats, VibPacket
+from auvdiag.models.card import Card
 from auvdiag.recordings import ReadOptions
+from auvdiag.text import printable
 from auvdiag_training.dataset import Dataset, Entry
+from auvdiag_training.progress import note
 
 FRAME = 2048
 # Over all recordings and axes: 1 GB in memory, or 108 minutes of three axes at 12.8 kHz.
@@ -64,3 +69,32 @@ def _stretches(entry: Entry, options: ReadOptions, room: int) -> Iterator[list[V
         run.append(packet)
     if run:
         yield run
+
+
+def conform(signals: Sequence[Signal], card: Card, dataset: Dataset) -> list[Signal]:
+    """What the engine would diagnose of the signals, at the model's rate and with its axes."""
+    usable, troubles = [], {}
+    for signal in signals:
+        framer = Framer(card, FramerState())
+        frames = [
+            frame for packet in offline.packets(signal.values, signal.rate_hz) for frame in framer.put(packet)
+        ]
+        flaws = [frame.flaw for frame in frames if frame.flaw]
+        if flaws or not frames:
+            troubles[signal.source] = flaws[0] if flaws else f"too short for a frame at {card.rate_hz:g} Hz"
+        if not flaws and signal.rate_hz == card.rate_hz:
+            usable.append(structs.replace(signal, values=signal.values[: len(card.channels)]))
+            continue
+        for flaw, run in itertools.groupby(frames, lambda frame: frame.flaw):
+            if not flaw:
+                first, *rest = (frame.values for frame in run)
+                values = np.hstack([first, *(later[:, FRAME // 2 :] for later in rest)])
+                usable.append(structs.replace(signal, values=values, rate_hz=card.rate_hz))
+    for source, trouble in troubles.items():
+        entry = dataset.entries[source]
+        if not any(signal.label == entry.label for signal in usable):
+            raise FileError(
+                entry.path, f"{trouble}, which leaves no {dataset.labels[entry.label]} to train on"
+            )
+        note(printable(f"{entry.path}: {trouble}; that part is not trained on."))
+    return usable
