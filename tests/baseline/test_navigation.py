@@ -109,7 +109,7 @@ def test_channels_at_several_rates_are_learnt_and_the_useless_left_out():
 )
 def test_any_few_channels_will_do(names):
     log = changed(dive(90, seed=1), lambda it, _: {name: it[name] for name in names})
-    model = learn_navigation([log])
+    model = learn_navigation([log, []])
     assert set(model.card.channels) == set(names) - {"yaw"}
     assert offline.last_diagnosis(log, model).state == "ok"
 

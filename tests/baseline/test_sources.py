@@ -8,6 +8,7 @@ from auvdiag.commands import cli
 from auvdiag.errors import AuvdiagError
 from auvdiag.models.model import load_model
 from auvdiag.simulator.dataset import write_dives, write_spins
+from flying import Flight, mission
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +61,10 @@ def test_what_cannot_be_learnt_is_refused_and_writes_nothing(folder, monkeypatch
     assert isinstance(error, AuvdiagError)
     assert cause in str(error)
     assert not (folder / "refused.onnx").exists()
+
+
+def test_the_daemons_twin_files_count_once(tmp_path):
+    flight = Flight(tmp_path).fly(mission(8))
+    flight.service.close()
+    result = baseline(str(flight.folder), "--kind", "vibration", "--out", str(tmp_path / "m.onnx"))
+    assert "from 8 s in 1 recording" in result.output

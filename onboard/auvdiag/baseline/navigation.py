@@ -63,7 +63,7 @@ def learn_navigation(
         false_alarm_cost=1.0,
         threshold=THRESHOLD_S,
     )
-    grids = [offline.grid(samples, card) for samples in recordings]
+    grids = [grid for samples in recordings if (grid := offline.grid(samples, card)).size]
     context, runs = _runs(grids, card)
     seconds = sum(np.isfinite(run).any(axis=0).sum() for _, run in runs) / card.rate_hz
     needed = MIN_SPANS * found.span / card.rate_hz

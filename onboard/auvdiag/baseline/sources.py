@@ -11,6 +11,7 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import NavSample, VibPacket
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
+from auvdiag.replay.missions import gather
 
 Wanted = TypeVar("Wanted", NavSample, VibPacket)
 
@@ -25,18 +26,12 @@ class Recording(Generic[Wanted]):
     def __iter__(self) -> Iterator[Wanted]:
         # `samples` warns of damage, and once is enough.
         read = recordings.read if self._read_whole else recordings.samples
-        found = False
         for event in read(self._path, self._options):
             if isinstance(event, VibPacket) and event.thruster != self._options.thruster:
                 continue
             if isinstance(event, self._wanted):
-                found = True
                 yield event
         self._read_whole = True
-        if not found:
-            vibration = f"vibration from a thruster named {self._options.thruster}; see --thruster"
-            what = "navigation data; see --kind" if self._wanted is NavSample else vibration
-            raise FileError(self._path, f"it holds no {what}")
 
 
 def learn_files(
@@ -47,8 +42,9 @@ def learn_files(
     ignore: Collection[str] = (),
 ) -> Model:
     """Without `kind`, the recordings must all be of one, and a mission counts as navigation."""
-    # A file that came twice would be held out against itself.
-    paths = {path.resolve(): path for each in named for path in _expand(each)}.values()
+    # Data that came twice would be held out against itself. Each of the daemon's files brings its twin.
+    unique = {path.resolve(): path for each in named for path in _expand(each)}
+    paths = [path for mission in gather(list(unique.values()), together=False) for path in mission.paths]
     kinds = {path: recordings.identify(path, options).kind for path in paths}
     pure = {found: path for path, found in kinds.items() if found != "mission"}
     if kind is None and len(pure) > 1:

@@ -44,7 +44,7 @@ class Survey:
 def survey(recordings: Sequence[Iterable[NavSample]], ignore: Collection[str] = ()) -> Survey:
     periods: defaultdict[str, list[float]] = defaultdict(list)
     varied: set[str] = set()
-    pwm_stopped = None
+    pwm_stopped, heard = None, 0
     for samples in recordings:
         timeline, screen = Timeline(), Screen()
         noted: defaultdict[str, list[float]] = defaultdict(list)
@@ -56,6 +56,7 @@ def survey(recordings: Sequence[Iterable[NavSample]], ignore: Collection[str] = 
             if count % NOTE_EVERY == 0:
                 for name, track in screen.tracks.items():
                     noted[name] += [track.period_s] if track.period_s else []
+        heard += bool(screen.tracks)
         for name, track in screen.tracks.items():
             periods[name].append(median(noted[name] or [track.period_s or math.inf]))
             varied |= {name} if track.varied else set()
@@ -65,7 +66,7 @@ def survey(recordings: Sequence[Iterable[NavSample]], ignore: Collection[str] = 
     reasons = {
         "ignored": set(ignore),
         "says nothing about the response": {"voltage", "armed"},
-        "not in every recording": {name for name, seen in periods.items() if len(seen) < len(recordings)},
+        "not in every recording": {name for name, seen in periods.items() if len(seen) < heard},
         "constant": set(periods) - varied,
         "too few readings": {name for name, seen in periods.items() if median(seen) == math.inf},
     }

@@ -34,7 +34,9 @@ def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "base
     """Each recording is read twice, so it cannot be an iterator. It must be of one thruster."""
     firsts = [packet for packets in recordings if (packet := next(iter(packets), None))]
     if not firsts:
-        raise AuvdiagError("too little data: the recordings hold no vibration")
+        raise AuvdiagError(
+            "too little data: the recordings hold no vibration from this thruster; see --thruster"
+        )
     rate_hz = min(MAX_RATE_HZ, *(packet.rate_hz for packet in firsts))
     axes = min(packet.axes for packet in firsts)
     card = Card(
