@@ -79,7 +79,7 @@ def missing_requirements(folder: Path, arch: str, python: str) -> list[str]:
     missing = []
     for wheel in wheels.values():
         [info] = (each for each in zipfile.Path(wheel).iterdir() if each.name.endswith(".dist-info"))
-        for needed in map(Requirement, PathDistribution(info).requires or ()):  # type: ignore[arg-type]
+        for needed in map(Requirement, PathDistribution(info).requires or ()):
             if canonicalize_name(needed.name) not in wheels and (
                 needed.marker is None or needed.marker.evaluate(vehicle)
             ):
@@ -102,9 +102,9 @@ def assemble(stage: Path, config: Path, files: dict[Path, Path], arch: str, pyth
     }
     versions, pins = {}, []
     for wheel in sorted((stage / "wheels").iterdir()):
-        name, version, _, _ = parse_wheel_filename(wheel.name)
-        versions[str(name)] = version
-        pins.append(f"{name}=={version} --hash=sha256:{hashes[f'wheels/{wheel.name}']}\n")
+        project, version, _, _ = parse_wheel_filename(wheel.name)
+        versions[str(project)] = version
+        pins.append(f"{project}=={version} --hash=sha256:{hashes[f'wheels/{wheel.name}']}\n")
     (stage / "requirements.txt").write_text("".join(pins))
     name = f"auvdiag-{versions['auvdiag']}-{hashlib.sha256(json.dumps(hashes).encode()).hexdigest()[:8]}"
     manifest = {"name": name, "arch": arch, "python": python, "sha256": hashes}

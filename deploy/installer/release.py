@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import platform
 import shutil
 import sys
@@ -78,7 +79,7 @@ class Release:
 def is_local(path: Path) -> bool:
     """Whether the user put this in the configuration's folder, rather than the installer."""
     if path.is_symlink():
-        return "/opt/auvdiag/releases/" not in str(path.resolve()) and path.exists()
+        return "/opt/auvdiag/current/files/" not in os.readlink(path) and path.exists()
     return path.is_file()
 
 

@@ -34,6 +34,11 @@ def test_lost_readings_are_gaps_but_a_slow_channel_has_none():
     assert not chart.series[Key("signal", "voltage")].gap.any()
 
 
+def test_a_channel_that_speeds_up_had_no_gaps_while_it_was_slow():
+    chart = charted(sample(seq, roll=seq % 7 if seq > 400 or seq % 10 == 0 else None) for seq in range(800))
+    assert not chart.series[Key("signal", "roll")].gap.any()
+
+
 def test_many_channels_share_the_budget_and_keep_their_spikes(monkeypatch):
     monkeypatch.setattr(chart_module, "PAGE_POINTS", 3000)
     chart = charted(

@@ -86,7 +86,10 @@ def test_a_mission_opens_on_its_verdict_and_all_its_panels_zoom_together(tmp_pat
     page.wait_for_function("() => timeline.data.find(each => each.name === 'depth').x.at(-1) < 21")
     assert all(each == pytest.approx([10, 20], abs=0.2) for each in page.evaluate(RANGES))
 
+    page.locator(".legend2toggle").first.click()
+    page.wait_for_function("() => timeline.data.some(each => each.visible === 'legendonly')")
     page.locator("#alarms button").first.click()
+    assert trace(page, "normal")["visible"] == "legendonly"
     assert all(start < 20 and 30 < end < 40 for start, end in page.evaluate(RANGES))
     page.mouse.dblclick(area["x"] + 50, area["y"] + 20, delay=20)
     page.wait_for_function("() => timeline.layout.xaxis.range[0] === 0")

@@ -41,8 +41,9 @@ class Chart:
         self._samples: list[NavSample] = []
         self._diagnoses: defaultdict[str, list[tuple[float, Diagnosis]]] = defaultdict(list)
         self._meters: dict[str, Meter] = {}
-        # Each channel's rate as the engine measures it, and its latest reading on the sender's clock.
-        self._rates_hz: dict[str, float] = {}
+        # Each channel's rates in this batch, as the engine measured them, with their seconds.
+        self._rates_hz: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+        # Each channel's latest reading, on the sender's clock.
         self._read_t: dict[str, float] = {}
         # The series whose latest diagnosis had no number for them.
         self._interrupted: set[Key] = set()
@@ -81,11 +82,15 @@ class Chart:
                 self._extend(Key("rms", thruster), t, rms, after_gap > 0)
                 self._extend(Key("peak", thruster), t, peak, after_gap > 0)
                 meter.levels.clear()
+        for rates in self._rates_hz.values():
+            del rates[:-1]
         self._diagnoses.clear()
         self._samples, self._waiting = [], 0
 
     def _note_status(self, seconds: float, status: Status) -> None:
-        self._rates_hz.update({name: each.rate_hz for name, each in status.channels.items() if each.rate_hz})
+        for name, channel in status.channels.items():
+            if channel.rate_hz:
+                self._rates_hz[name].append((seconds, channel.rate_hz))
         # An alarm from before the recording began is known only from here.
         for alarm in status.alarms:
             self.alarms[alarm.source].enter(seconds, alarm.severity, alarm.label, alarm.text)
@@ -103,7 +108,8 @@ class Chart:
                 t = sent_t[read]
                 intervals = np.abs(np.diff(t, prepend=self._read_t.get(name, t[0])))
                 self._read_t[name] = t[-1]
-                after_gap = intervals * self._rates_hz.get(name, 0.0) > GAP_PERIODS
+                since_s, rate_hz = np.array(self._rates_hz.get(name) or [(0.0, 0.0)]).T
+                after_gap = intervals * np.interp(seconds[read], since_s, rate_hz) > GAP_PERIODS
                 self._extend(Key("signal", name), seconds[read], values[read], after_gap)
 
     def _add_diagnoses(self, source: str, timed: list[tuple[float, Diagnosis]]) -> None:

@@ -19,8 +19,10 @@ from auvdiag.text import printable
 def write_report(path: Path, summary: Summary, chart: Chart) -> None:
     figure = arrange(chart, summary.seconds)
     merged_s = max((series.resolution_s for series in chart.series.values()), default=0.0)
+    spells = (spell for lane in chart.alarms.values() for spell in lane.spells)
+    worst = min((spell for spell in spells if (spell.label, spell.kind) == summary.worst), default=None)
     scripts = [get_plotlyjs(), _script("timeline.js")]
-    _write(path, "mission.html", scripts, summary=summary, figure=figure, merged_s=merged_s)
+    _write(path, "mission.html", scripts, summary=summary, figure=figure, merged_s=merged_s, worst=worst)
 
 
 def write_overview(path: Path, summaries: Sequence[Summary]) -> None:

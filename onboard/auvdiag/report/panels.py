@@ -46,8 +46,9 @@ def _diagnosis_panels(chart: Chart) -> list[Json]:
     if risks := _by_owner(chart, "risk"):
         panels.append(_panel("risk", "Risk: the expected cost of carrying on", risks))
     if _of_kind(chart, "signal"):
-        title = "Gaps in the readings, and the share of each window filled in"
-        panels.append(_panel("filled", title, _by_owner(chart, "filled")))
+        filled = _by_owner(chart, "filled")
+        title = "Gaps in the readings" + (", and the share of each window filled in" if filled else "")
+        panels.append(_panel("filled", title, filled))
     return panels
 
 

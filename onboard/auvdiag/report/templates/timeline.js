@@ -81,7 +81,7 @@ function gapTrace(range) {
   }
   const found = [...gaps.values()];
   return {
-    type: "bar", orientation: "h", name: "gap", width: 0.14,
+    type: "bar", orientation: "h", name: "gap", legendgroup: "gap", width: 0.14,
     base: found.map(({ t, gap }) => t - gap), x: found.map(({ gap }) => gap), y: found.map(() => -0.12),
     customdata: found.map(({ gap }) => gap), hovertemplate: "%{customdata:.3~f} s between readings",
     marker: { color: GAP, line: { color: GAP, width: 0.5 } },
@@ -92,14 +92,15 @@ function laneTrace([from, to]) {
   const spells = figure.lanes
     .flatMap((lane, row) => lane.spells.map((spell) => ({ ...spell, row })))
     .filter((spell) => spell.to >= from && spell.from <= to)
-    .map((spell) => ({ ...spell, start: Math.max(spell.from, from), end: Math.min(spell.to, to) }));
+    .map((spell) => ({ ...spell, start: Math.max(spell.from, from), end: Math.min(spell.to, to) }))
+    .sort((a, b) => (a.kind !== "ok") - (b.kind !== "ok"));
   const colours = spells.map((spell) => colour(spell.kind));
   const fits = (spell) => ((spell.end - spell.start) / (to - from)) * width() > 8 * spell.label.length;
   return {
     type: "bar", orientation: "h", width: 0.78, showlegend: false,
     base: spells.map((spell) => spell.start), x: spells.map((spell) => spell.end - spell.start),
     y: spells.map((spell) => spell.row),
-    // The outline keeps the briefest trouble in sight.
+    // Drawing it last, and with an outline, keeps the briefest trouble in sight.
     marker: { color: colours, line: { color: colours, width: spells.map((spell) => +(spell.kind !== "ok")) } },
     text: spells.map((spell) => (fits(spell) ? plain(spell.label) : "")),
     textposition: "inside", insidetextanchor: "start", textangle: 0, constraintext: "none",
@@ -111,10 +112,16 @@ function laneTrace([from, to]) {
 
 function valueAxis(panel) {
   const share = { tickvals: [0, 0.5, 1] };
-  if (panel.kind === "probability") return { ...share, range: [-0.05, 1.05], tickformat: "~f", hoverformat: ".3f" };
+  if (panel.kind === "probability") return { ...share, range: [-0.05, 1.05], ticktext: ["0", "0.5", "1"], hoverformat: ".3f" };
+  if (!panel.lines.length) return { range: [-0.22, -0.02], visible: false };
   if (panel.kind === "filled") return { ...share, range: [-0.22, 1.05], tickformat: ".0%" };
+  if (panel.kind === "risk") {
+    // A fixed scale, so that a negligible risk never fills the panel.
+    const top = Math.max(1, ...panel.lines.map((line) => line.high.reduce((a, b) => Math.max(a, b))));
+    return { range: [-0.05 * top, 1.05 * top], nticks: 4, hoverformat: ".3f" };
+  }
   const rangemode = panel.kind === "signal" ? "normal" : "tozero";
-  return { autorange: panel.downward ? "reversed" : true, rangemode, nticks: 4, hoverformat: ".6~g" };
+  return { autorange: panel.downward ? "reversed" : true, rangemode, nticks: 5, hoverformat: ".6~g" };
 }
 
 // The pixels that a legend needs below its panel's title, where it does not fit beside it.
@@ -131,7 +138,7 @@ function rows(range) {
     const traces = panel.lines.flatMap((line, index) => lineTraces(panel, line, index, visible(line, range)));
     if (panel.kind === "filled") traces.push(gapTrace(range));
     const named = panel.lines.length > 1 || panel.kind !== "signal";
-    const height = panel.kind === "filled" ? 0.7 * PANEL : PANEL;
+    const height = !panel.lines.length ? LANE : panel.kind === "filled" ? 0.7 * PANEL : PANEL;
     return { title: panel.title, height, axis: valueAxis(panel), traces, named, room: named ? legendRoom(panel) : 0 };
   });
   const count = figure.lanes.length;
@@ -158,13 +165,13 @@ function alarmLines([from, to]) {
 
 function draw(range) {
   const all = rows(range), data = [];
+  const hidden = new Set(plot.data?.filter((each) => each.visible === "legendonly").map((each) => each.legendgroup));
   const height = all.reduce((sum, row) => sum + HEADING + row.room + row.height + TICKS, 0);
   const layout = {
     height: height + 4, margin: { l: 56, r: 12, t: 4, b: 0 }, barmode: "overlay", hovermode: "x unified",
     font: { family: "system-ui, sans-serif", size: 11, color: colour("faint") },
     hoverlabel: { namelength: -1 }, annotations: [], shapes: alarmLines(range), showlegend: true,
-    // Lines that the reader has hidden stay hidden, and the chosen tool stays chosen.
-    legend: { uirevision: 1 }, dragmode: plot.layout?.dragmode ?? "zoom",
+    dragmode: plot.layout?.dragmode ?? "zoom",
   };
   let top = 1;
   all.forEach((row, index) => {
@@ -172,7 +179,7 @@ function draw(range) {
     top -= (HEADING + row.room) / height;
     const lines = { gridcolor: colour("rule"), zeroline: false };
     layout[`xaxis${id}`] = {
-      ...lines, type: "linear", anchor: `y${id}`, range: [...range], hoverformat: ".2f", tickformat: "~f",
+      ...lines, type: "linear", anchor: `y${id}`, range: [...range], hoverformat: ".2f", exponentformat: "none",
       ticksuffix: " s", ticklabelstandoff: 3, matches: index ? "x" : undefined,
     };
     layout[`yaxis${id}`] = {
@@ -181,13 +188,16 @@ function draw(range) {
     };
     layout[`legend${id}`] = {
       orientation: "h", x: 1, xanchor: "right", y: top, yanchor: "bottom", bgcolor: "rgba(0,0,0,0)",
-      tracegroupgap: 0, traceorder: "normal", itemsizing: "constant", visible: !!row.named, uirevision: 1,
+      tracegroupgap: 0, traceorder: "normal", itemsizing: "constant", visible: !!row.named,
     };
     layout.annotations.push({
       text: `<b>${plain(row.title)}</b>`, xref: "paper", yref: "paper", x: 0, y: top, xanchor: "left",
       yanchor: "bottom", yshift: 3 + row.room, showarrow: false, font: { size: 12, color: colour("ink") },
     });
-    row.traces.forEach((trace) => data.push({ ...trace, xaxis: `x${id}`, yaxis: `y${id}`, legend: `legend${id}` }));
+    for (const trace of row.traces) {
+      const visible = hidden.has(trace.legendgroup) ? "legendonly" : true;
+      data.push({ ...trace, visible, xaxis: `x${id}`, yaxis: `y${id}`, legend: `legend${id}` });
+    }
     top -= (row.height + TICKS) / height;
   });
   return Plotly.react(plot, data, layout, {
