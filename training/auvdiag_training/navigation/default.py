@@ -33,15 +33,15 @@ WINDOWS = 15_000
 # Each inner fold trains one member of the ensemble, and gives held-out scores for the blend.
 INNER_FOLDS = 5
 HIDDEN_UNITS = 40
-EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 12, 256, 8e-3, 0.05
+EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 24, 256, 8e-3, 0.05
 # In standard units. It keeps a network from leaning on any one feature.
 INPUT_NOISE = 0.4
 # A launch is one example a dive, too few to weigh the many correlations as freely as the rest.
 SHRINKAGE, LAUNCH_CORRELATION_SHRINKAGE = 0.02, 1.0
-# The weight of other phases' windows in an expert: enough to stand in where its own are lacking.
-OTHER_PHASES = 1e-3
+# The weight of other phases' windows in an expert. They count only where a label has none of its own.
+OTHER_PHASES = 1e-9
 # An alarm needs this much evidence at 20 Hz, and more seconds of it from slower data.
-FALSE_ALARM_COST, THRESHOLD, THRESHOLD_RATE_HZ = 1.0, 0.2, 20.0
+FALSE_ALARM_COST, THRESHOLD, THRESHOLD_RATE_HZ = 2.5, 0.3, 20.0
 RANGE_MARGIN = 1.0
 
 
