@@ -1,6 +1,7 @@
 """The configuration file: the engine's settings, and where the daemon listens, speaks and stores."""
 
 import ipaddress
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -122,7 +123,7 @@ def load_config(path: Path) -> Config:
     folder = path.absolute().parent
     return structs.replace(
         config,
-        state_dir=str(folder / Path(config.state_dir).expanduser()),
+        state_dir=str(folder / os.path.expanduser(config.state_dir)),
         input=tuple(_anchor_input(each, folder) for each in config.input),
         navigation=config.navigation and _anchor_models(config.navigation, folder),
         thruster=tuple(_anchor_models(each, folder) for each in config.thruster),

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import socket
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def bound(sock: Socket, endpoint: str) -> Iterator[None]:
                 if is_listening(endpoint):
                     raise ValueError("another program is listening there")
                 umask = os.umask(0o117)
-            sock.bind(endpoint)
+            _bind_patiently(sock, endpoint)
         except (OSError, ValueError, zmq.ZMQError) as error:
             raise AuvdiagError(f"cannot bind {endpoint}: {getattr(error, 'strerror', error)}") from error
         finally:
@@ -78,6 +79,16 @@ def bound(sock: Socket, endpoint: str) -> Iterator[None]:
             if umask is not None:
                 os.umask(umask)
         yield
+
+
+def _bind_patiently(sock: Socket, endpoint: str) -> None:
+    """ZeroMQ closes in the background, so a port that we have just left may still be taken."""
+    for _ in range(20):
+        with contextlib.suppress(zmq.ZMQError):
+            sock.bind(endpoint)
+            return
+        time.sleep(0.01)
+    sock.bind(endpoint)
 
 
 @contextlib.contextmanager

@@ -52,8 +52,8 @@ def test_a_missing_or_absurd_reading_is_filled_and_never_reaches_the_model(lost)
 
 def test_local_mean_refills_as_later_readings_arrive():
     rig = Rig(navigation=Navigation(model="puppet", fill="local_mean"))
-    rig.run(3, roll=0.0).run(0.05, roll=None).run(0.05, roll=3.0).run(0.05, roll=5.0)
-    assert [view.values[1, 60] for view in rig.model.views[-3:]] == [0, 1, 2]
+    rig.run(3, roll=1.0).run(0.05, roll=None).run(0.05, roll=4.0).run(0.05, roll=6.0)
+    assert [view.values[1, 60] for view in rig.model.views[-3:]] == [1, 2, 3]
 
 
 def test_a_late_packet_takes_its_place_and_a_repeat_is_ignored():
@@ -211,3 +211,42 @@ def test_any_input_leaves_models_finite_values_and_a_state_that_can_be_stored(ev
     twin.engine, twin.step, twin._tick_at = Engine(rig.engine.setup, stored), rig.step, rig._tick_at
     rig.messages.clear()
     assert twin.run(3).messages == rig.run(3).messages
+
+
+def test_a_sender_that_repeats_its_latest_readings_still_alarms():
+    rig = Rig(Puppet(channels=("roll", "roll_rate", "accel_z")))
+    rig.model.say(severe=1)
+    for seq in range(200):
+        rig.handle(sample(seq / 2, seq=seq, values=swimming(seq // 2 / 20)))
+    assert rig.standing == {"nav": "severe"}
+
+
+def test_a_second_sender_played_fast_is_placed_by_its_own_clock():
+    rig = Rig().run(1).wait(10)
+    for step in range(100):
+        rig.handle(sample(step, rig.now + step / 1000, input="other"))
+    assert (rig.last.state, length(rig), rig.last.filled) == ("ok", 100, 0)
+
+
+@pytest.mark.parametrize(("pace", "pause_s"), [(1.0, 8), (1.02, 0), (0.98, 0)])
+def test_a_slow_second_sender_never_blinds_the_first(pace, pause_s):
+    rig = Rig()
+    events = [sample(step, step / 20 * pace + pause_s * (step > 200)) for step in range(8000)]
+    events += [
+        sample(0, n + 0.3, t=float(n), seq=n, values={"voltage": 12 + n % 2}, input="b")
+        for n in range(int(400 * pace) + pause_s)
+    ]
+    for event in sorted(events, key=lambda event: event.at):
+        rig.model.say(**{"severe" if event.at > 380 else "normal": 1})
+        rig.handle(event)
+    assert (rig.standing, rig.last.filled) == ({"nav": "severe"}, 0)
+    assert len(rig.changes) == (3 if pause_s else 1)
+
+
+def test_a_clock_in_milliseconds_is_unknown_and_an_alarm():
+    rig = Rig()
+    for step in range(40):
+        rig.handle(sample(step, t=step * 50.0))
+    assert (rig.last.state, rig.standing) == ("unknown", {"sensor.clock": "bad_clock"})
+    rig.step = 40
+    assert (rig.run(6).last.state, rig.standing) == ("ok", {})

@@ -4,12 +4,14 @@ import random
 import pytest
 
 from auvdiag import recordings
+from auvdiag.channels import describe
 from auvdiag.engine import offline
 from auvdiag.engine.setup import Setup
+from auvdiag.events import NavSample
 from auvdiag.models.model import load_model
 from auvdiag.settings import Navigation, Sensors, Settings
 from auvdiag.simulator.vehicle import dive
-from rig import Rig
+from rig import Rig, swimming
 
 
 def raised(rig):
@@ -49,8 +51,6 @@ def test_a_dead_imu_is_one_sensor_alarm_and_no_vehicle_fault(reading, label):
 @pytest.mark.parametrize("reading", ["hold", 0.0, None])
 @pytest.mark.parametrize("sensor", ["depth", "imu"])
 def test_a_sensor_dying_under_a_real_model_is_one_alarm(sensor, reading):
-    from auvdiag.channels import describe
-
     samples = list(dive(45, seed=11))
     held = {name: value for name, value in samples[400].values.items() if describe(name).sensor == sensor}
     for sample in samples[400:]:
@@ -156,3 +156,62 @@ def test_ardusub_logs_are_unknown_to_haizhe_and_alarm_only_for_the_real_stall(da
             assert topic != "fault.nav" or body.state not in ("ok", "fault")
             alarms += [(path.name, body.label)] if topic == "alarm" and body.event == "raised" else []
     assert alarms == [("bench.tlog", "stale")]
+
+
+def test_a_heading_that_rests_on_the_wrap_is_no_motion():
+    rig = Rig().run(40, change=lambda t: still_water(t) | {"yaw": math.sin(5 * t) / 5 % 360})
+    assert rig.changes == []
+
+
+def test_an_imu_stuck_from_power_on_is_an_alarm():
+    assert raised(Rig().run(20, roll=1.0, roll_rate=0.0, accel_z=-9.8)) == [("sensor.imu", "frozen")]
+
+
+def drifted(t):
+    return {"depth": 5 + math.sin(t / 2) + min(t / 4, 3)}
+
+
+@pytest.mark.parametrize(
+    "fault", [drifted, lambda t: {"roll": 1.0 if t > 5 else t}, lambda t: {"roll": None if t > 5 else t}]
+)
+def test_a_senders_restart_or_a_gap_clears_no_sensor_alarm(fault):
+    rig = Rig().run(20, fault)
+    before = rig.changes
+    rig.wait(3).run(10, fault)
+    for seq in range(400):
+        t = rig.now + seq / 20
+        rig.handle(NavSample(values=swimming(t) | fault(t), t=seq / 20, seq=seq, at=t))
+    assert rig.changes == before != []
+
+
+def test_drift_from_before_the_daemon_started_stands_until_acknowledged():
+    rig = Rig()
+    rig.engine.alarms.standing.update(Rig().run(20, drifted).engine.alarms.standing)
+    assert rig.run(60).standing == {"sensor.depth": "disagreement"}
+    rig.control("ack", "sensor.depth-1")
+    assert rig.run(1).standing == {}
+
+
+def test_heavy_jitter_is_not_loss():
+    rig, chance = Rig(), random.Random(1)
+    for seq in range(1200):
+        t = seq / 20 + chance.uniform(-0.024, 0.024)
+        rig.handle(NavSample(values=swimming(t), t=t, seq=seq, at=seq / 20))
+    assert rig.changes == []
+
+
+@pytest.mark.parametrize("jolt", [{"accel_z": 150.0, "roll_rate": 1500.0}, {"accel_x": 19.0}])
+def test_one_jolt_is_no_damaged_propeller(jolt):
+    samples = list(dive(30, seed=11))
+    samples[400].values |= jolt
+    assert "alarm" not in dict(offline.diagnose(samples, load_model("sim-nav")))
+
+
+def test_a_model_that_needs_a_channel_that_is_always_zero_says_unknown():
+    rig = Rig().run(10, roll=0.0)
+    assert (rig.last.reason, rig.changes) == ("the model needs roll, which is always zero", [])
+
+
+def test_sensors_that_stop_together_are_one_alarm():
+    rig = Rig().run(5, voltage=12.0).run(10, voltage=12.0, **dict.fromkeys(swimming(0)))
+    assert raised(rig) == [("sensor.link", "stale")]

@@ -96,3 +96,10 @@ def test_a_dead_accelerometer_alarms_and_a_stopped_thruster_does_not(gain, stand
     signal = noise(9 * RATE)
     signal[:, 4 * RATE :] *= gain
     assert send(bench(), signal).standing == standing
+
+
+def test_a_gap_in_time_alone_restarts_the_frame():
+    rig = bench()
+    for seq, packet in enumerate(offline.packets(noise(20_000), RATE, 640)[::2]):
+        rig.handle(replace(packet, thruster="port", seq=seq))
+    assert rig.model.views == []

@@ -200,3 +200,12 @@ def test_a_killed_daemons_recording_reproduces_what_it_published(folder):
     start = records.index(seen[0])
     assert records[start : start + len(seen)] == seen
     assert "cut off" in auvdiag("replay", path).stdout
+
+
+def test_a_series_replays_round_files_that_cannot_be_opened(flown, tmp_path):
+    first, *middle, last = copy(flown, tmp_path)[0]
+    expected = replay(*middle)[0]
+    first.unlink()
+    last.write_bytes(bytes(4096))
+    records, notes = replay(tmp_path)
+    assert (records, [note[:8] for note in notes]) == (expected, ["left out"] * 2)

@@ -13,8 +13,8 @@ from auvdiag.baseline.survey import survey
 from auvdiag.channels import ANGLES, CHANNELS, PWMS, describe
 from auvdiag.engine import offline
 from auvdiag.engine.context import PWM_DEADBAND, SURFACE_M
+from auvdiag.engine.diagnoser import LEAD_IN_STEPS, MIN_READINGS, PAUSE_S
 from auvdiag.engine.fill import fill
-from auvdiag.engine.navigation import LEAD_IN_STEPS, MIN_READINGS, PAUSE_S
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Floats, Mask, NavSample
 from auvdiag.features.response import Response

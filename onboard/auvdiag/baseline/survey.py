@@ -8,7 +8,8 @@ from statistics import median, median_high, median_low
 
 from auvdiag.channels import CHANNELS, PWMS
 from auvdiag.engine.screen import Screen
-from auvdiag.engine.sequence import Arrival, Timeline
+from auvdiag.engine.sequence import Arrival
+from auvdiag.engine.timeline import Timeline
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import NavSample
 from auvdiag.features.response import ATTITUDE, RATES

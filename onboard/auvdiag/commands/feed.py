@@ -19,7 +19,9 @@ SIMULATORS = ("sim", "sim-nav", "sim-thruster")
 @click.option(
     "--to", "target", required=True, metavar="WHERE", help="ipc://, tcp://, udp:// or a serial port."
 )
-@click.option("--speed", type=Number(0, 1e6), default=1.0, help="Times real time; 0 for no waiting at all.")
+@click.option(
+    "--speed", type=Number(0, 1e6), default=1.0, help="Times real time; 0 does not wait, and may overload it."
+)
 @click.option("--loss", type=Number(0, 1), default=0.0, help="The share of packets to drop, from 0 to 1.")
 @click.option("--seed", default=0, help="For the losses and the simulator.")
 @click.option(

@@ -107,7 +107,8 @@ class Daemon:
                 raise FileError(self._path, "a change of [output] or state_dir needs a restart")
             setup = load_setup(config, self._path)
             self._intake.configure(config)
-        except (AuvdiagError, OSError, ImportError) as error:
+        # Whatever is wrong with the new files, the dive goes on with the old.
+        except Exception as error:
             self._log.write(Line(ERROR, f"reload refused, and nothing has changed: {error}"))
             return
         self._config = config

@@ -17,23 +17,22 @@ class Context(Struct):
     armed: bool | None = None
     thrusting: bool | None = None
     submerged: bool | None = None
-    pwm_stopped: float | None = None
     pwms: list[str] = []
     known_channels: int = 0
 
-    def update(self, tracks: dict[str, Track]) -> None:
+    def update(self, tracks: dict[str, Track], pwm_stopped: float | None) -> None:
         if len(tracks) != self.known_channels:
             self.known_channels, self.pwms = len(tracks), [name for name in PWMS if name in tracks]
         armed, depth = tracks.get("armed"), tracks.get("depth")
         self.armed = None if armed is None or armed.value is None else armed.value > 0.5
         self.submerged = None if depth is None or depth.value is None else depth.value > SURFACE_M
         self.thrusting = False if self.armed is False else None
-        if self.pwm_stopped is None or self.armed is False:
+        if pwm_stopped is None or self.armed is False:
             return
         for name in self.pwms:
             # An unused output reads zero.
             if pwm := tracks[name].value:
-                self.thrusting = abs(pwm - self.pwm_stopped) > PWM_DEADBAND
+                self.thrusting = abs(pwm - pwm_stopped) > PWM_DEADBAND
                 if self.thrusting:
                     return
 

@@ -3,8 +3,9 @@
 from msgspec import Struct, field, structs
 
 from auvdiag.engine.alarms import Alarms, AlarmState, Finding
+from auvdiag.engine.diagnoser import NavigationState
 from auvdiag.engine.monitor import Monitor, MonitorState
-from auvdiag.engine.navigation import Navigation, NavigationState
+from auvdiag.engine.navigation import Navigation
 from auvdiag.engine.sequence import Sender
 from auvdiag.engine.setup import Setup, uses
 from auvdiag.engine.thruster import Thruster
@@ -18,7 +19,7 @@ RESUMED_S = 1.0
 
 
 class Hearing(Struct):
-    """When a stream was last heard, and since when without a break, on the receiver's clock."""
+    """When a stream was last heard, and since when without a break or in vain, on the receiver's clock."""
 
     at: float | None = None
     t: float | None = None
@@ -45,7 +46,7 @@ class Engine:
         self.setup, self.state = setup, state
         settings = setup.settings
         self._out: list[Message] = []
-        self._at = state.started_at
+        self._at = state.started_at + state.heartbeats
         self.alarms = Alarms(state.alarms, self._publish_alarm)
         monitors = self._make_monitors()
         method = settings.navigation.fill if settings.navigation else None
@@ -58,8 +59,11 @@ class Engine:
             stream = f"thruster.{each.name}"
             thruster = Thruster(state.thrusters.setdefault(each.name, Sender()), monitors[stream])
             self._streams[stream] = thruster
-            self._thrusters[each.name] = thruster, state.hearings.setdefault(stream, Hearing())
-        self._nav_hearing = state.hearings.setdefault("nav", Hearing())
+            self._thrusters[each.name] = (
+                thruster,
+                state.hearings.setdefault(stream, Hearing(since_at=self._at)),
+            )
+        self._nav_hearing = state.hearings.setdefault("nav", Hearing(since_at=self._at))
 
     def handle(self, event: Event) -> list[Message]:
         self._at, self._out = event.at, []
@@ -82,8 +86,8 @@ class Engine:
         return self._out
 
     def status(self, at: float) -> Status:
-        senders, skipped = self.state.navigation.timeline.senders, self.state.skipped
-        counted = [(name, sender.counters) for name, sender in senders.items()] + list(skipped.items())
+        members, skipped = self.state.navigation.timeline.members, self.state.skipped
+        counted = [(name, each.sender.counters) for name, each in members.items()] + list(skipped.items())
         streams = {}
         for name, stream in self._expected():
             streams.update(self._stream_status(name, stream, at))
@@ -122,7 +126,7 @@ class Engine:
         hearing.t = self.state.t = t
 
     def _staleness(self, hearing: Hearing, at: float) -> tuple[float, str | None]:
-        silent_s = at - (self.state.started_at if hearing.at is None else hearing.at)
+        silent_s = at - (hearing.since_at if hearing.at is None else hearing.at)
         if silent_s <= self.setup.settings.sensors.stale_after_s:
             return silent_s, None
         return silent_s, "no input has arrived" if hearing.at is None else "the input has stopped"
@@ -154,6 +158,7 @@ class Engine:
             return
         self.alarms.obey(request, alarm, self._at - self.state.started_at)
         if request.op == "ack" and request.reset:
+            self.navigation.checks.reset(alarm.source)
             for stream in self._streams.values():
                 for monitor in stream.monitors:
                     if alarm.source in (monitor.source, f"data.{monitor.source}"):

@@ -10,6 +10,8 @@ from auvdiag.events import Floats, VibPacket
 from auvdiag.models.card import Card
 
 MAX_RATE_RATIO = 64
+# Senders stamp packets this much off without having lost a sample.
+JITTER_S = 0.04
 # Far beyond any accelerometer on a thruster, and far inside float32 when squared and summed.
 MAX_G = 1e5
 # The share of samples that may sit on an axis's extreme values.
@@ -22,6 +24,8 @@ class FramerState(Struct):
     pending: bytearray = field(default_factory=bytearray)
     # Rate, axes, type and scale of what is pending.
     layout: tuple[float, int, str, float] | None = None
+    # A packet that begins later than this follows a gap.
+    latest_t: float = 0.0
 
 
 class Frame(NamedTuple):
@@ -43,13 +47,15 @@ class Framer:
     def put(self, packet: VibPacket) -> Iterator[Frame]:
         card, pending = self._card, self.state.pending
         layout = (packet.rate_hz, packet.axes, packet.dtype, packet.scale)
-        if layout != self.state.layout:
+        if layout != self.state.layout or packet.t > self.state.latest_t:
             self.state.layout = layout
             pending.clear()
         pending += packet.data
         usable = card.min_rate_hz <= packet.rate_hz <= card.rate_hz * MAX_RATE_RATIO
         length = max(2, round(card.window * packet.rate_hz / card.rate_hz)) if usable else card.window
         row_bytes = packet.axes * (2 if packet.dtype == "<i2" else 4)
+        seconds = len(packet.data) / row_bytes / packet.rate_hz
+        self.state.latest_t = packet.t + seconds + max(JITTER_S, 0.75 * seconds)
         while len(pending) >= length * row_bytes:
             data = pending[: length * row_bytes]
             del pending[: length // 2 * row_bytes]

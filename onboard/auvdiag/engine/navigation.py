@@ -1,37 +1,16 @@
 """The navigation stream: samples from any number of senders, through checks and windows, to monitors."""
 
-from msgspec import Struct, field, structs
-
-from auvdiag.channels import describe
-from auvdiag.engine.alarms import Alarms
-from auvdiag.engine.context import Context
-from auvdiag.engine.fill import fill
+from auvdiag.engine.alarms import Alarms, Finding
+from auvdiag.engine.diagnoser import RACING, Diagnoser, NavigationState
 from auvdiag.engine.monitor import Monitor
-from auvdiag.engine.screen import Screen
-from auvdiag.engine.sensors import CHECK_EVERY_S, SensorChecks, SensorState
-from auvdiag.engine.sequence import Arrival, Timeline
-from auvdiag.engine.window import Window
+from auvdiag.engine.sensors import CHECK_EVERY_S, RECOVERED_S, SensorChecks
+from auvdiag.engine.sequence import Arrival
 from auvdiag.events import NavSample
 from auvdiag.messages import Counters, Diagnosis
 from auvdiag.models.card import Fill
 from auvdiag.settings import Sensors
 
-MAX_FILLED = 0.85
-MIN_READINGS = 3
-# Motors may rest this long before the window starts again. A launch keeps a few steps from before it.
-PAUSE_S = 0.5
-LEAD_IN_STEPS = 3
-# A channel whose period is under this many steps is due at every step.
-EVERY_STEP = 1.1
-
-
-class NavigationState(Struct):
-    timeline: Timeline = field(default_factory=Timeline)
-    screen: Screen = field(default_factory=Screen)
-    context: Context = field(default_factory=Context)
-    sensors: SensorState = field(default_factory=SensorState)
-    # For each monitor, when the vehicle left the context that its model was trained in.
-    paused_s: dict[str, float] = {}
+RACING_PACKETS = 10
 
 
 class Navigation:
@@ -43,7 +22,7 @@ class Navigation:
         monitors: list[Monitor],
         alarms: Alarms,
     ) -> None:
-        self.state, self.monitors, self._limits = state, monitors, limits
+        self.state, self.monitors, self._limits, self._alarms = state, monitors, limits, alarms
         state.screen.limit(limits.range)
         self.checks = SensorChecks(limits, state.sensors, state.screen.tracks, state.context, alarms)
         self._diagnosers = [Diagnoser(monitor, method, state) for monitor in monitors]
@@ -51,7 +30,7 @@ class Navigation:
         self._pwm_stopped = limits.pwm_stopped or next(filter(None, stopped), None)
 
     def counters(self) -> list[Counters]:
-        return [sender.counters for sender in self.state.timeline.senders.values()]
+        return [member.sender.counters for member in self.state.timeline.members.values()]
 
     def put(self, sample: NavSample, diagnose: bool = True) -> None:
         state = self.state
@@ -59,17 +38,20 @@ class Navigation:
         arrival, time_s, sender = state.timeline.place(sample)
         if arrival is Arrival.REPEAT:
             return
+        if sender.leaps or state.racing is not None:
+            self._watch_clock(sample, sender.leaps)
         if arrival is Arrival.RESTART:
-            state.screen.restart(time_s)
+            state.screen.restart()
             self.checks.restart(time_s)
         elif time_s - before_s > self._limits.stale_after_s:
             state.sensors.resumed_s = time_s
         readings = state.screen.admit(sample, time_s, sender)
-        context = state.context
-        context.pwm_stopped = sample.pwm_stopped or context.pwm_stopped or self._pwm_stopped
-        context.update(state.screen.tracks)
+        state.pwm_stopped = sample.pwm_stopped or state.pwm_stopped
+        state.context.update(state.screen.tracks, state.pwm_stopped or self._pwm_stopped)
         if time_s - state.sensors.checked_s >= CHECK_EVERY_S - 1e-6:
             self.checks.check(time_s, sample.t)
+            if state.racing is None and time_s - state.sensors.resumed_s >= RECOVERED_S:
+                self._alarms.clear("sensor.clock")
         for diagnoser in self._diagnosers:
             if arrival is Arrival.RESTART or state.screen.false_start:
                 diagnoser.restart()
@@ -77,108 +59,17 @@ class Navigation:
                 diagnoser.monitor.attend(sample.at, sample.t, sample.seq)
                 diagnoser.step(time_s, diagnose)
 
+    def _watch_clock(self, sample: NavSample, leaps: int) -> None:
+        if leaps >= RACING_PACKETS:
+            self.state.racing = sample.input
+            finding = Finding("bad_clock", "warning", RACING, "Send `t` in seconds.", sample.t)
+            self._alarms.report("sensor.clock", finding)
+        elif not leaps and sample.input == self.state.racing:
+            self.state.racing = None
+
     def conclude(self) -> Diagnosis | None:
         """The first model's diagnosis of its latest step, after samples were put without one."""
         diagnoser = self._diagnosers[0]
         if diagnoser.window.state.length:
             diagnoser.step(diagnoser.window.state.head_s, diagnose=True)
         return diagnoser.monitor.state.latest
-
-
-class Diagnoser:
-    """Decides whether one model's window can be judged, and has it judged."""
-
-    def __init__(self, monitor: Monitor, method: Fill | None, state: NavigationState) -> None:
-        self.monitor, self._state = monitor, state
-        card = monitor.model.card
-        self._card = structs.replace(card, fill=method or card.fill)
-        self._channels = frozenset(card.channels)
-        self._inertial = [name for name in card.channels if describe(name).sensor == "imu"]
-        self.window = Window(card, monitor.state.window)
-
-    def restart(self) -> None:
-        self.window.keep(0)
-        self.monitor.forget()
-
-    def step(self, time_s: float, diagnose: bool) -> None:
-        if reason := self._unfit(time_s):
-            self.monitor.forget()
-            self.monitor.abstain("unknown", reason)
-        elif diagnose:
-            self._diagnose()
-
-    def _diagnose(self) -> None:
-        monitor, card, state = self.monitor, self._card, self._state
-        view = fill(self.window.raw(), card)
-        length = view.values.shape[1]
-        filled, scarce, spacing = (
-            (0.0, None, 1.0) if view.counts is None else self._coverage(view.counts, length)
-        )
-        if length < card.min_steps:
-            monitor.abstain("starting", f"{length} of {card.min_steps} steps", filled)
-        elif scarce:
-            monitor.abstain("unknown", scarce, filled)
-        elif filled > MAX_FILLED:
-            monitor.abstain("unknown", f"more than {MAX_FILLED:.0%} of the window is filled in", filled)
-        else:
-            prediction = monitor.model.predict(view)
-            seconds = 0.0 if self._in_doubt() else spacing / card.rate_hz
-            if prediction.strange:
-                monitor.puzzle(prediction.strange, filled, seconds * (state.context.submerged is not False))
-            else:
-                monitor.judge(prediction, filled, seconds)
-
-    def _in_doubt(self) -> bool:
-        """Whether a sensor may be dying, or the motors stopping. Such steps are no evidence of a fault."""
-        state = self._state
-        if self.monitor.source in state.paused_s or not self._channels.isdisjoint(state.sensors.doubted):
-            return True
-        # A live IMU never repeats itself on every channel at once.
-        for name in self._inertial:
-            track = state.screen.tracks[name]
-            if track.changed_s == track.read_s:
-                return False
-        return len(self._inertial) >= 3
-
-    def _unfit(self, time_s: float) -> str | None:
-        """Why the present must not be judged, now or as part of a later window."""
-        state, source = self._state, self.monitor.source
-        if reason := state.context.outside(self._card.context):
-            if time_s - state.paused_s.setdefault(source, time_s) >= PAUSE_S:
-                self.window.keep(LEAD_IN_STEPS)
-                return reason
-        elif state.paused_s:
-            state.paused_s.pop(source, None)
-        for name, problem in state.sensors.blind.items():
-            if name in self._channels:
-                self.window.keep(1)
-                return problem
-        return None
-
-    def _coverage(self, counts: list[int], length: int) -> tuple[float, str | None, float]:
-        """The share filled in, what is too scarce to judge, and the steps between readings.
-
-        A channel that is slower than the grid has lost only the readings that were due at its rate.
-        """
-        card, tracks = self._card, self._state.screen.tracks
-        covered, scarce, spacings = 0.0, None, []
-        for name, count in zip(card.channels, counts, strict=True):
-            track = tracks.get(name)
-            spacing = 1.0
-            if track is None:
-                scarce = f"the model needs {name}, which is absent"
-            elif count < MIN_READINGS:
-                scarce = scarce or f"too few readings of {name}"
-            if track and track.rate:
-                spacing = track.rate.period_s * card.rate_hz
-            spacings.append(spacing)
-            covered += count if spacing < EVERY_STEP else min(length, (count + 1) * spacing)
-        spacings.sort()
-        rate_hz = card.rate_hz / spacings[len(spacings) // 2]
-        if rate_hz < 0.95 * card.min_rate_hz:
-            scarce = (
-                scarce
-                or f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
-            )
-        spacing = 1.0 if spacings[0] < EVERY_STEP else spacings[0]
-        return 1 - covered / (length * len(counts)), scarce, spacing

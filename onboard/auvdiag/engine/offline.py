@@ -8,8 +8,9 @@ from msgspec import structs
 from auvdiag.engine.core import TICK_S, Engine, EngineState
 from auvdiag.engine.frames import Framer, FramerState
 from auvdiag.engine.screen import Screen
-from auvdiag.engine.sequence import Arrival, Sender, Timeline
+from auvdiag.engine.sequence import Arrival, Sender
 from auvdiag.engine.setup import Setup
+from auvdiag.engine.timeline import Timeline
 from auvdiag.engine.window import Window, WindowState
 from auvdiag.events import Event, Floats, NavSample, Sample, Tick, VibPacket
 from auvdiag.messages import Diagnosis, Message
@@ -80,7 +81,7 @@ def grid(samples: Iterable[NavSample], card: Card) -> Floats:
         if arrival is Arrival.REPEAT:
             continue
         if arrival is Arrival.RESTART:
-            screen.restart(time_s)
+            screen.restart()
         readings = screen.admit(sample, time_s, sender)
         if arrival is Arrival.RESTART or screen.false_start:
             window.keep(0)

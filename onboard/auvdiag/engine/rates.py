@@ -8,7 +8,7 @@ from msgspec import Struct
 INTERVALS = 32
 SPAN_S = 3.0
 
-# A reading's time, its packet's place among those received, and how far that packet moved `seq`.
+# A reading's time, its packet's place among those received, and how far that packet moved `seq`, if any.
 Mark = tuple[float, int, int]
 
 
@@ -20,22 +20,29 @@ class Rate(Struct, frozen=True):
 
 
 def estimate(marks: list[Mark], before: Rate | None) -> tuple[list[Mark], Rate | None]:
-    """The marks still to be used, and the rate. Loss only lengthens intervals, so the short ones count."""
+    """The marks still to be used, and the rate. A channel in every numbered packet has the packets' rate."""
     count, span_s = len(marks) - 1, marks[-1][0] - marks[0][0]
     enough = count >= INTERVALS or (count >= 3 and span_s >= SPAN_S)
     earlier_s = before and before.estimate_s
     if not count or (earlier_s and not enough):
         return marks, before
-    ordered = sorted(
-        [
-            (time_s - last_s) / stride if packet == last_packet + 1 else time_s - last_s
-            for (last_s, last_packet, _), (time_s, packet, stride) in pairwise(marks)
-        ]
+    numbered = marks[-1][2] and marks[-1][1] - marks[0][1] == count
+    estimate_s = (
+        span_s / sum(mark[2] or 1 for mark in marks[1:]) if numbered else _shortest(marks, span_s / count)
     )
-    longest = 1.75 * ordered[count // 10]
-    whole = [interval for interval in ordered if interval < longest]
-    estimate_s = sum(whole) / len(whole)
     if not enough:
         return marks, Rate(estimate_s)
     period_s = min(estimate_s, earlier_s or estimate_s)
     return marks[-1:], Rate(period_s, estimate_s, max(0.0, 1 - period_s * count / span_s))
+
+
+def _shortest(marks: list[Mark], mean_s: float) -> float:
+    """Loss only lengthens intervals, so the short ones give the period. The very shortest are bursts."""
+    intervals = (
+        (time_s - last_s) / (stride if stride and packet == last_packet + 1 else 1)
+        for (last_s, last_packet, _), (time_s, packet, stride) in pairwise(marks)
+    )
+    ordered = sorted(interval for interval in intervals if interval > mean_s / 12) or [mean_s]
+    longest = 1.75 * ordered[len(ordered) // 10]
+    whole = [interval for interval in ordered if interval < longest]
+    return sum(whole) / len(whole)

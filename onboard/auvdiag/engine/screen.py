@@ -39,6 +39,7 @@ class Track(Struct):
     beyond: int = 0
     strays: int = 0
     stray: float = 0.0
+    level: float | None = None
     usual_jump: float = 0.0
     # False while the level rests on a single reading, which may itself have been wild.
     confirmed: bool = False
@@ -53,9 +54,9 @@ class Track(Struct):
             self.spikes_s = [*self.spikes_s[1 - SPIKES_KEPT :], time_s]
 
     def is_spike(self, value: float, time_s: float) -> bool:
-        if self.value is None:
+        if self.level is None:
             return False
-        jump = abs(value - self.value)
+        jump = abs(value - self.level)
         limit = (SPIKE_M + MAX_SPEED_M_S * abs(time_s - self.read_s)) * self.per_metre + 4 * self.usual_jump
         self.usual_jump += (min(jump, limit) - self.usual_jump) * 0.02
         if jump <= limit:
@@ -81,20 +82,16 @@ class Screen(Struct):
         for name, track in self.tracks.items():
             track.low, track.high = self._limits(name)
 
-    def restart(self, time_s: float) -> None:
-        """After a sender's restart, old levels and times say nothing about new ones."""
-        self.rated_s = time_s
+    def restart(self) -> None:
+        """After a sender's restart, a new level is no spike."""
         for track in self.tracks.values():
-            track.read_s = track.changed_s = time_s
-            track.marks, track.spikes_s = [(time_s, 0, 1)], []
-            if track.per_metre:
-                track.value, track.confirmed, track.strays = None, False, 0
+            track.level, track.confirmed, track.strays = None, False, 0
 
     def admit(self, sample: NavSample, time_s: float, sender: Sender) -> dict[str, float]:
         """The sample's usable readings."""
         readings: dict[str, float] = {}
         tracks = self.tracks
-        mark = (time_s, sender.counters.received, sender.stride)
+        mark = (time_s, sender.counters.received, 0 if sample.seq is None else sender.stride)
         self.false_start = False
         for name, value in sample.values.items():
             # NaN and infinity both fail this test. Neither is a reading.
@@ -126,8 +123,10 @@ class Screen(Struct):
         if not possible or (track.per_metre and track.is_spike(value, time_s)):
             track.count_wild(time_s)
             return False
-        if track.per_metre and track.value is not None and not track.confirmed:
-            self.false_start = track.confirmed = True
+        if track.per_metre and time_s >= track.read_s:
+            if track.level is not None and not track.confirmed:
+                self.false_start = track.confirmed = True
+            track.level = value + 0.0
         return True
 
     def _estimate_rates(self) -> None:

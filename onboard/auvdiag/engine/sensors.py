@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from auvdiag.channels import describe
+from auvdiag.channels import ANGLES, describe
 from auvdiag.engine.alarms import Alarms, Finding
 from auvdiag.engine.context import Context
 from auvdiag.engine.screen import PER_METRE, SPIKES_KEPT, Track
@@ -30,6 +30,8 @@ UNWIRED_V = 2.0
 # A battery must recover by this factor, since its voltage rises whenever the load falls.
 RECOVERED_VOLTAGE = 1.05
 RECOVERED_S = 3.0
+# An alarm from before the daemon started waits this long, for a fault that persists to show again.
+INHERITED_S = 30.0
 LINK = "link"
 
 
@@ -55,6 +57,7 @@ KINDS = {
     "lossy": Kind("advisory", 10, False, "Check the link's cable and its bandwidth."),
 }
 PRECEDENCE = list(KINDS)
+STALE = PRECEDENCE.index("stale")
 
 
 class Watch(Struct):
@@ -79,6 +82,7 @@ class SensorState(Struct):
     resumed_s: float = 0.0
     # Depth less pressure, and the depth, when they were first seen together.
     datum: tuple[float, float] | None = None
+    drift_seen: bool = False
     healthy_s: dict[str, float] = {}
     # Channels that models must not use, with the reason; and those that may be about to join them.
     blind: dict[str, str] = {}
@@ -93,8 +97,22 @@ class SensorChecks:
         self._context, self._alarms = context, alarms
 
     def restart(self, time_s: float) -> None:
-        self.state.checked_s = self.state.resumed_s = time_s
-        self.state.datum = None
+        self.state.resumed_s = time_s
+        self._drop_datum()
+
+    def reset(self, source: str) -> None:
+        """After a repair, what the sensor read before no longer counts."""
+        if source == "sensor.depth":
+            self.state.datum = None
+        for name, track in self._tracks.items():
+            if source == f"sensor.{describe(name).sensor}":
+                track.spikes_s, self.state.watches[name] = [], Watch()
+
+    def _drop_datum(self) -> None:
+        """A sender may zero its depth when it restarts or is disarmed, but that proves no recovery."""
+        watch = self.state.watches.get("depth")
+        if watch is None or watch.problem != "disagreement":
+            self.state.datum = None
 
     def check(self, time_s: float, t: float) -> None:
         state = self.state
@@ -108,6 +126,8 @@ class SensorChecks:
             problem = self._examine(name, watch, time_s, seconds, moving)
             if problem is None:
                 watch.problem = None
+                if _is_unavailable(name, self._tracks.get(name)) and describe(name).motion:
+                    state.blind[name] = f"the model needs {name}, which is always zero"
                 continue
             label, since_s, evidence = problem
             if label != watch.problem:
@@ -120,14 +140,18 @@ class SensorChecks:
                     state.blind[name] = f"sensor fault: {evidence}"
             elif KINDS[label].blinding:
                 state.doubted.append(name)
+        # Several sensors fall silent together when their link does.
+        silent = [sensor for sensor, found in troubled.items() if found and min(found)[0] == STALE]
+        if len(silent) > 1:
+            troubled[LINK] = [problem for sensor in silent for problem in troubled[sensor]]
+            troubled |= {sensor: [] for sensor in silent}
         self._report(troubled, seconds, t - time_s)
 
     def status(self) -> dict[str, ChannelStatus]:
         channels = {}
         for name, track in self._tracks.items():
             watch = self.state.watches.get(name)
-            unused = not track.varied and not track.value and name != "armed"
-            state = (watch and watch.problem) or ("unavailable" if unused else "ok")
+            state = (watch and watch.problem) or ("unavailable" if _is_unavailable(name, track) else "ok")
             rate_hz = round(1 / track.period_s, 2) if track.period_s else None
             channels[name] = ChannelStatus(state, rate_hz, track.set_aside)
         return channels
@@ -135,7 +159,7 @@ class SensorChecks:
     def _report(self, troubled: dict[str, list[tuple[int, float, str]]], seconds: float, to_t: float) -> None:
         healthy_s = self.state.healthy_s
         for sensor, found in troubled.items():
-            healthy_s.pop(sensor, None)
+            healthy_s[sensor] = 0.0
             if found:
                 rank, since_s, evidence = min(found, key=lambda problem: problem[0])
                 label = PRECEDENCE[rank]
@@ -146,16 +170,21 @@ class SensorChecks:
             return
         for sensor in dict.fromkeys((LINK, *(describe(name).sensor for name in self._tracks))):
             if sensor not in troubled and f"sensor.{sensor}" in self._alarms.standing:
-                healthy_s[sensor] = healthy_s.get(sensor, 0.0) + seconds
-                if healthy_s[sensor] >= RECOVERED_S and self._is_alive(sensor):
+                healthy_s[sensor] = healthy_s.get(sensor, RECOVERED_S - INHERITED_S) + seconds
+                if self._has_recovered(sensor):
                     self._alarms.clear(f"sensor.{sensor}")
 
-    def _is_alive(self, sensor: str) -> bool:
-        """A frozen sensor has not recovered until it moves, even if the vehicle has come to rest."""
-        if self._alarms.standing[f"sensor.{sensor}"].label != "frozen":
-            return True
-        tracks = (track for name, track in self._tracks.items() if describe(name).sensor == sensor)
-        return all(track.varied or not track.value for track in tracks)
+    def _has_recovered(self, sensor: str) -> bool:
+        alarm = self._alarms.standing[f"sensor.{sensor}"]
+        if self.state.healthy_s[sensor] < RECOVERED_S:
+            return False
+        # Drift from before the daemon started cannot be measured again, so an operator must accept it.
+        if alarm.label == "disagreement" and not self.state.drift_seen:
+            return alarm.acknowledged
+        return alarm.label != "frozen" or self._has_varied(sensor)
+
+    def _has_varied(self, sensor: str) -> bool:
+        return any(track.varied for name, track in self._tracks.items() if describe(name).sensor == sensor)
 
     def _moving(self) -> bool:
         moving = False
@@ -163,7 +192,8 @@ class SensorChecks:
             track, motion = self._tracks.get(name), describe(name).motion
             if motion is None or track is None or track.value is None:
                 continue
-            if watch.anchor is None or abs(track.value - watch.anchor) > motion:
+            moved = track.value - (watch.anchor or 0.0)
+            if watch.anchor is None or abs((moved + 180) % 360 - 180 if name in ANGLES else moved) > motion:
                 moving = moving or watch.anchor is not None
                 watch.anchor = track.value
         return moving
@@ -180,6 +210,8 @@ class SensorChecks:
         period_s = rate.period_s if rate else 0.0
         doubt_s = max(DOUBT_S, DOUBT_PERIODS * period_s)
         silent_s = time_s - max(seen_s, self.state.resumed_s)
+        if watch.problem == "stale" and seen_s <= watch.problem_s:
+            return "stale", seen_s, f"{name} has stopped arriving"
         # A channel that was sent only once or twice has no rate to fall behind.
         if (
             silent_s > doubt_s
@@ -187,7 +219,7 @@ class SensorChecks:
             and (rate.estimate_s or len(track.marks) > 3)
             and (track.varied or track.value)
         ):
-            if watch.problem == "stale" or silent_s > max(limits.alarm_after_s, STALE_PERIODS * period_s):
+            if silent_s > max(limits.alarm_after_s, STALE_PERIODS * period_s):
                 return "stale", seen_s, f"{name} has stopped arriving"
             self.state.doubted.append(name)
         if track.beyond >= 3:
@@ -195,6 +227,7 @@ class SensorChecks:
         if self._is_frozen(name, track, watch, seconds, moving, doubt_s):
             return "frozen", track.changed_s, f"{name} stays at {track.value:g} while the vehicle moves"
         if name == "depth" and (gap_m := self._disagreement(track)):
+            self.state.drift_seen = True
             return "disagreement", time_s, f"depth and pressure have drifted {gap_m:.1f} m apart"
         if name == "voltage" and limits.low_voltage and track.value is not None:
             floor = limits.low_voltage * (RECOVERED_VOLTAGE if self._battery_alarmed() else 1)
@@ -244,7 +277,8 @@ class SensorChecks:
             moving = moving and bool(in_use)
         else:
             # Thrust shakes any inertial sensor.
-            moving = track.varied and (moving or bool(context.thrusting))
+            in_use = track.varied or (bool(track.value) and not self._has_varied("imu"))
+            moving = in_use and (moving or bool(context.thrusting))
         watch.unmoved_s += seconds * moving
         still_s = track.read_s - track.changed_s
         if still_s >= self._limits.frozen_after_s and watch.unmoved_s >= max(MOTION_S, 3 * watch.harmless_s):
@@ -256,14 +290,23 @@ class SensorChecks:
     def _disagreement(self, depth: Track) -> float:
         """Compares changes only, so neither the day's air pressure nor the starting depth matters."""
         pressure, state = self._tracks.get("pressure"), self.state
-        if pressure is None or not pressure.value or depth.value is None or not pressure.confirmed:
+        if pressure is None or not pressure.value or depth.value is None or not depth.varied:
             return 0.0
-        if abs(pressure.read_s - depth.read_s) > 1 or not depth.varied or not depth.confirmed:
+        settled = state.datum or (pressure.confirmed and depth.confirmed)
+        if not settled or abs(pressure.read_s - depth.read_s) > 1:
             return 0.0
         offset = depth.value - pressure.value / PER_METRE["pressure"]
-        # Autopilots zero their depth while disarmed.
-        if state.datum is None or self._context.armed is False:
+        if self._context.armed is False:
+            self._drop_datum()
+        if state.datum is None:
             state.datum = (offset, depth.value)
         gap_m = abs(offset - state.datum[0])
         allowed_m = self._limits.depth_tolerance_m + DENSITY_TOLERANCE * abs(depth.value - state.datum[1])
         return gap_m if gap_m > allowed_m else 0.0
+
+
+def _is_unavailable(name: str, track: Track | None) -> bool:
+    """Whether it has read zero, and nothing else, for long enough to have a rate."""
+    if track is None or track.varied or track.value != 0 or name == "armed":
+        return False
+    return bool(track.rate and track.rate.estimate_s)

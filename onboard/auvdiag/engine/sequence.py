@@ -1,10 +1,9 @@
-"""Tells lost, late, repeated and restarted packets apart, and puts several senders on one timeline."""
+"""Tells lost, late, repeated and restarted packets apart."""
 
 from enum import IntEnum
 
 from msgspec import Struct, field
 
-from auvdiag.events import NavSample
 from auvdiag.messages import Counters
 
 # Reordering on a link is briefer than this. What lies further back may come from a new start.
@@ -14,8 +13,6 @@ RESTART_PACKETS = 3
 # A clock that gains this much on the receiver's, or on its own sequence numbers, has leapt.
 LEAP_S = 3.0
 UNNUMBERED_LEAP_S = 30.0
-# Two crystals drift apart by far less than this many seconds a second.
-DRIFT = 1e-3
 HISTORY = 62
 
 
@@ -39,8 +36,8 @@ class Sender(Struct):
     # Bit n is set when packet `seq - n` has arrived.
     arrived: int = 1
     far_back: int = 0
-    # The least that receive time has exceeded sender time: the clocks' offset without queueing delay.
-    skew_s: float = 0.0
+    # Packets in a row on which the clock gained seconds on the receiver's.
+    leaps: int = 0
 
     def admit(self, seq: int | None, t: float, at: float) -> Arrival:
         self.counters.received += 1
@@ -62,14 +59,14 @@ class Sender(Struct):
                 or expected > 2 * elapsed + LEAP_S
                 or elapsed > max(2 * expected, at - self.at) + LEAP_S
             )
+        self.leaps = self.leaps + 1 if elapsed - (at - self.at) > LEAP_S else 0
         if leapt:
             return self._begin(seq, t, at)
         self.stride = stride or 1
         if stride:
             self.counters.lost += stride - 1
             self.arrived = (self.arrived << min(stride, HISTORY) | 1) & ((1 << HISTORY) - 1)
-            self.period_s += (elapsed / stride - self.period_s) * (0.1 if self.period_s else 1)
-        self.skew_s = min(at - t, self.skew_s + DRIFT * elapsed)
+        self.period_s += (elapsed / self.stride - self.period_s) * (0.1 if self.period_s else 1)
         self.seq, self.t, self.at, self.far_back = seq, t, at, 0
         return Arrival.NEXT
 
@@ -91,7 +88,7 @@ class Sender(Struct):
 
     def _begin(self, seq: int | None, t: float, at: float) -> Arrival:
         self.counters.restarts += self.t is not None
-        self.seq, self.t, self.at, self.skew_s = seq, t, at, at - t
+        self.seq, self.t, self.at = seq, t, at
         self.stride, self.period_s, self.arrived, self.far_back = 1, 0.0, 1, 0
         return Arrival.RESTART
 
@@ -104,30 +101,3 @@ def _stride(before: int, seq: int) -> int:
             if before < modulus and stride + modulus < 1000:
                 return stride + modulus
     return stride
-
-
-class Timeline(Struct):
-    """Seconds since the first sample, on the first sender's clock. It carries on across restarts."""
-
-    senders: dict[str, Sender] = {}
-    reference: str | None = None
-    offset_s: float = 0.0
-    now_s: float = 0.0
-    at: float = 0.0
-
-    def place(self, sample: NavSample) -> tuple[Arrival, float, Sender]:
-        sender = self.senders.get(sample.input)
-        joined = sender is None
-        if sender is None:
-            sender = self.senders[sample.input] = Sender()
-        arrival = sender.admit(sample.seq, sample.t, sample.at)
-        if self.reference is None:
-            self.reference, self.offset_s = sample.input, -sample.t
-        elif arrival is Arrival.RESTART and sample.input == self.reference:
-            self.offset_s = self.now_s + (sample.at - self.at) - sample.t
-        time_s = sample.t + self.offset_s + (sender.skew_s - self.senders[self.reference].skew_s)
-        if joined:
-            arrival = Arrival.NEXT
-        if time_s >= self.now_s or arrival is Arrival.RESTART:
-            self.now_s, self.at = time_s, sample.at
-        return arrival, time_s, sender

@@ -7,9 +7,6 @@ from auvdiag.events import VibPacket
 from auvdiag.features import View
 from auvdiag.messages import Counters
 
-# A packet that starts this much later than the last one ended follows a pause in the signal.
-PAUSE_S = 0.25
-
 
 class Thruster:
     def __init__(self, sender: Sender, monitors: list[Monitor]) -> None:
@@ -21,13 +18,11 @@ class Thruster:
 
     def put(self, packet: VibPacket) -> None:
         sender = self._sender
-        before_t, period_s = sender.t or 0.0, sender.period_s
         arrival = sender.admit(packet.seq, packet.t, packet.at)
         if arrival >= Arrival.LATE:
             return
-        paused = period_s and packet.t - before_t > 4 * period_s + PAUSE_S
         for framer, monitor in self._framers:
-            if arrival is Arrival.RESTART or sender.stride > 1 or paused:
+            if arrival is Arrival.RESTART or sender.stride > 1:
                 framer.restart()
             if arrival is Arrival.RESTART:
                 monitor.forget()

@@ -163,4 +163,6 @@ def _records(path: Path, losses: list[str]) -> Iterator[records.McapRecord]:
                 yield record
         except _DAMAGE:
             unread = max(0, path.stat().st_size - whole)
-            losses.append(f"{path.name} was cut off or damaged: its last {unread} bytes hold no whole record")
+            losses.append(
+                f"{path.name} was cut off or damaged, with {unread} bytes after its last whole record"
+            )

@@ -127,8 +127,14 @@ class Player:
         engine, previous, at = None, 0, 0.0
         for path in self._mission.paths:
             self.path = path
-            segment = Segment(self.path)
-            recorded, state = segment.start(models)
+            try:
+                segment = Segment(path)
+                recorded, state = segment.start(models)
+            except FileError as error:
+                if engine is None and path == self._mission.paths[-1]:
+                    raise
+                self.notes.append(f"left out {error}")
+                continue
             setup = self._flight_setup(recorded)
             follows = engine is not None and segment.header.segment == previous + 1
             if engine and not follows:
