@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from auvdiag import recordings
 from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.navigation import LEAD_IN_STEPS, PAUSE_S
+from auvdiag.engine.diagnoser import LEAD_IN_STEPS, PAUSE_S
 from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
 from auvdiag.events import Mask, NavSample
@@ -77,6 +77,6 @@ def _load(dataset: Dataset, entry: Entry) -> Dive:
         packed=msgspec.msgpack.encode(samples),
         rates_hz={name: 1 / period_s for name, period_s in periods_s.items() if period_s},
         varied=tuple(name for name, track in tracks.items() if track.varied),
-        pwm_stopped=context.pwm_stopped if context.pwms else None,
+        pwm_stopped=navigation.state.pwm_stopped if context.pwms else None,
         inside={needed: np.array(flags) for needed, flags in inside.items()},
     )

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from auvdiag.channels import CHANNELS, PWMS, describe
-from auvdiag.engine.navigation import MIN_READINGS
+from auvdiag.engine.diagnoser import MIN_READINGS
 from auvdiag.engine.offline import grid
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Floats
