@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -61,17 +62,18 @@ def main(bundle: str, sysroot: Path, replay: tuple[str, ...]) -> None:
         folder = Path(scratch)
         archive.extractall(folder)
         python = sysroot / f"usr/bin/python{json.loads(archive.read('manifest.json'))['python']}"
-        # The vehicle's own pip judges whether the wheels suit it, and whether any is missing.
-        pip = [next(folder.glob("wheels/pip-*.whl")) / "pip", "--isolated", "install", "--quiet"]
-        pip += ["--no-index", "--no-compile", "--root-user-action=ignore", "--find-links", folder / "wheels"]
-        output(*qemu, python, "-I", *pip, "--target", folder / "site", "-r", folder / "requirements.txt")
+        for wheel in folder.glob("wheels/*.whl"):
+            shutil.unpack_archive(wheel, folder / "site", "zip")
         arm = [*qemu, "-E", f"PYTHONPATH={folder / 'site'}", python, "-S"]
+        # Both sides run the bundle's own code and models, so that only the processor differs.
+        shutil.copytree(folder / "site/auvdiag", folder / "own/auvdiag")
+        native = ["env", f"PYTHONPATH={folder / 'own'}", sys.executable]
         ours, theirs = (
             [
                 json.loads(line)
                 for line in output(*each, "-m", "auvdiag", "replay", "--json", *replay).splitlines()
             ]
-            for each in ([sys.executable], arm)
+            for each in (native, arm)
         )
     judged = sum(bool(message.get("probabilities")) for message in ours)
     if not judged:

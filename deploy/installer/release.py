@@ -54,11 +54,11 @@ class Release:
         top = self.folder / "files"
         return [path.relative_to(top) for path in sorted(top.rglob("*")) if path.is_file()]
 
-    def inherit(self, earlier: Release) -> None:
-        """A configuration that is kept may name models that this bundle does not bring."""
-        for place in set(earlier.files) - set(self.files):
+    def inherit(self, current: Release) -> None:
+        """A configuration that is kept may name models that this release did not bring."""
+        for place in set(current.files) - set(self.files):
             (self.folder / "files" / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(earlier.folder / "files" / place, self.folder / "files" / place)
+            shutil.copyfile(current.folder / "files" / place, self.folder / "files" / place)
 
     def check(self, config: Path, etc: Path) -> str:
         """Runs `auvdiag check` on a likeness of `etc` as it would be with this release and `config`."""

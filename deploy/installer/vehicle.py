@@ -50,9 +50,6 @@ class Vehicle:
             release = Release.unpack(bundle, folder)
             say(f"Installing {release.name}")
             release.build()
-            current = self._release("current")
-            if current:
-                release.inherit(current)
             self._change_to(release, replace_config)
         finally:
             self._prune()
@@ -65,6 +62,8 @@ class Vehicle:
 
     def _change_to(self, release: Release, replace_config: bool) -> None:
         current = self._release("current")
+        if current:
+            release.inherit(current)
         keep = self._config.exists() and not replace_config
         differs = self._config.exists() and self._config.read_bytes() != release.config.read_bytes()
         try:

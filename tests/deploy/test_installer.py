@@ -129,6 +129,13 @@ def test_a_bundle_without_models_inherits_them_and_a_replaced_configuration_can_
     assert "model haizhe" in model_in_use(root)
 
 
+def test_a_rollback_keeps_a_model_that_came_later_and_that_the_configuration_now_needs(bundle, root):
+    assert install(bundle("1", CONFIG.replace("models/own.onnx", "haizhe"), model=None), root)[0] == 0
+    assert install(bundle("2"), root, "--replace-config")[0] == 0
+    assert run(root / "usr/local/sbin/auvdiag-rollback")[0] == 0
+    assert "model sim-nav" in model_in_use(root)
+
+
 def test_a_damaged_bundle_is_refused(bundle, root):
     path = bundle("1")
     data = bytearray(path.read_bytes())
