@@ -22,6 +22,8 @@ lint: $(INSTALLED)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy
+	$(PYTHON) -m mypy deploy/*.py
+	MYPYPATH=deploy/installer $(PYTHON) -m mypy deploy/installer/*.py
 
 soak: $(INSTALLED)
 	AUVDIAG_SOAK=1 $(PYTHON) -m pytest -q -s tests/soak

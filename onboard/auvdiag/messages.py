@@ -41,6 +41,7 @@ class Alarm(Struct, kw_only=True):
     severity: Severity
     risk: float | None
     text: str
+    advice: str
     acknowledged: bool = False
     # The `uptime_s` at which the shelving ends.
     shelved_until_s: float | None = None
@@ -55,6 +56,7 @@ class AlarmChange(Published, kw_only=True):
     severity: Severity
     risk: float | None
     text: str
+    advice: str
     acknowledged: bool
     shelved_until_s: float | None
     earlier_labels: tuple[str, ...]

@@ -97,7 +97,7 @@ def test_escalation_ends_acknowledgement_and_shelving():
 def test_a_relabelled_alarm_keeps_its_severity_and_says_what_it_was():
     alarm = suffering(rig=suffering(severe=1), weight=1).on("alarm")[-1]
     assert (alarm.event, alarm.label, alarm.severity) == ("relabelled", "weight", "critical")
-    assert alarm.earlier_labels == ("severe",)
+    assert (alarm.earlier_labels, alarm.advice) == (("severe",), "End the dive and inspect the vehicle.")
 
 
 def test_shelving_expires():

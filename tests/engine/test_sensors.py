@@ -113,7 +113,7 @@ def test_a_silent_input_is_one_alarm_after_its_grace():
 
 def test_lasting_heavy_loss_is_one_advisory():
     chance = random.Random(2)
-    rig = Rig().run(30, keep=lambda _: chance.random() > 0.25)
+    rig = Rig().run(600, keep=lambda _: chance.random() > 0.4)
     assert rig.changes == []
     assert raised(rig.run(30, keep=lambda _: chance.random() > 0.7)) == [("sensor.link", "lossy")]
 

@@ -46,6 +46,7 @@ class Alarms:
                 severity=finding.severity,
                 risk=finding.risk,
                 text=_text(source, finding),
+                advice=finding.advice,
             )
             self._announce("raised", alarm)
             return
@@ -56,6 +57,10 @@ class Alarms:
             alarm.acknowledged = False
         if worse:
             alarm.severity, alarm.shelved_until_s = finding.severity, None
+        # Milder advice must not replace what the alarm's severity still calls for.
+        if finding.severity == alarm.severity:
+            alarm.advice = finding.advice
+        finding = finding._replace(advice=alarm.advice)
         earlier = dict.fromkeys((*alarm.earlier_labels, alarm.label))
         alarm.earlier_labels = tuple(label for label in earlier if label != finding.label)
         alarm.label, alarm.risk, alarm.text = finding.label, finding.risk, _text(source, finding)

@@ -143,7 +143,8 @@ class Engine:
                 advice = "Nothing is known about it; check the sender and its link."
                 evidence = f"no input for {silent_s:.0f} s"
                 finding = Finding("never_seen" if never else "stale", "warning", evidence, advice, hearing.t)
-                self.alarms.report(f"input.{name}", finding)
+                if f"input.{name}" not in self.alarms.standing:
+                    self.alarms.report(f"input.{name}", finding)
             elif hearing.at is not None and not stale and hearing.at - hearing.since_at >= RESUMED_S:
                 self.alarms.clear(f"input.{name}")
             for monitor in stream.monitors:

@@ -15,7 +15,7 @@ from auvdiag.models.model import Model, Prediction
 
 # Evidence stops growing at this multiple of the threshold, so that it can drain in bounded time.
 CEILING = 1.5
-# Memory of the scores that choose an alarm's label, and the lead that a new label needs.
+# Memory of the scores that relabel an alarm, and the lead that a new label needs.
 LABEL_MEMORY_S = 1.0
 RELABEL_LEAD = 2.0
 # An acknowledged alarm clears after this much healthy data.
@@ -157,7 +157,7 @@ class Monitor:
         if state.since_t is None:
             state.since_t = self.t
         scores = list(map(mul, probabilities, self._costs))
-        if state.scores:
+        if state.scores and self.source in alarms.standing:
             pull = min(1.0, seconds / LABEL_MEMORY_S)
             scores = [old + (new - old) * pull for old, new in zip(state.scores, scores, strict=True)]
         state.scores = scores

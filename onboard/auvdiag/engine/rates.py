@@ -33,7 +33,8 @@ def estimate(marks: list[Mark], before: Rate | None) -> tuple[list[Mark], Rate |
     if not enough:
         return marks, Rate(estimate_s)
     period_s = min(estimate_s, earlier_s or estimate_s)
-    return marks[-1:], Rate(period_s, estimate_s, max(0.0, 1 - period_s * count / span_s))
+    loss = max(0.0, 1 - period_s * count / span_s)
+    return marks[-1:], Rate(period_s, estimate_s, (loss + before.loss) / 2 if before and earlier_s else loss)
 
 
 def _shortest(marks: list[Mark], mean_s: float) -> float:

@@ -230,7 +230,7 @@ class SensorChecks:
             self.state.drift_seen = True
             return "disagreement", time_s, f"depth and pressure have drifted {gap_m:.1f} m apart"
         if name == "voltage" and limits.low_voltage and track.value is not None:
-            floor = limits.low_voltage * (RECOVERED_VOLTAGE if self._battery_alarmed() else 1)
+            floor = limits.low_voltage * (RECOVERED_VOLTAGE if self._is_alarmed("battery") else 1)
             if UNWIRED_V < track.value < floor:
                 return "low_battery", time_s, f"voltage is {track.value:.1f} V, limit {limits.low_voltage:g}"
         if len(track.spikes_s) == SPIKES_KEPT and time_s - track.spikes_s[0] < SPIKES_WITHIN_S:
@@ -239,7 +239,7 @@ class SensorChecks:
             least_hz = limits.min_rate_hz.get(name) or self._usual_hz(watch, period_s, time_s) / SLOWDOWN
             if period_s * least_hz > 1.05:
                 return "slow", time_s, f"{name} arrives at {1 / period_s:.1f} Hz, below {least_hz:.1f}"
-            if rate.loss > limits.max_loss * (0.6 if watch.problem == "lossy" else 1):
+            if rate.loss > limits.max_loss * (0.6 if self._is_alarmed(LINK) else 1):
                 return "lossy", time_s, f"{rate.loss:.0%} of {name} readings are lost"
         return None
 
@@ -253,8 +253,8 @@ class SensorChecks:
             watch.best_period_s = period_s
         return 1 / watch.best_period_s if watch.best_period_s else 0.0
 
-    def _battery_alarmed(self) -> bool:
-        return "sensor.battery" in self._alarms.standing
+    def _is_alarmed(self, sensor: str) -> bool:
+        return f"sensor.{sensor}" in self._alarms.standing
 
     def _is_frozen(
         self, name: str, track: Track, watch: Watch, seconds: float, moving: bool, doubt_s: float
