@@ -74,7 +74,9 @@ def test_vibration_is_measured_in_g_without_gravity_whatever_the_packets(size):
 
 
 def test_an_alarm_from_before_the_recording_is_shown():
-    alarm = Alarm(id="nav-1", source="nav", label="leak", severity="critical", risk=1.0, text="leak")
+    alarm = Alarm(
+        id="nav-1", source="nav", label="leak", severity="critical", risk=1.0, text="leak", advice=""
+    )
     chart = Chart()
     chart.add(Tick(9.0), [("status", Status(streams={}, inputs={}, channels={}, alarms=[alarm]))])
     assert chart.alarms["nav"].spells == [(0.0, "critical", "leak", "leak")]
