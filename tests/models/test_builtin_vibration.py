@@ -1,0 +1,30 @@
+import pytest
+
+from auvdiag import recordings
+from auvdiag.engine.offline import diagnose
+from auvdiag.models.model import load_model
+from auvdiag.simulator.thruster import FAULTS, spin
+
+
+def alarms(packets, model):
+    return [body for topic, body in diagnose(packets, model) if topic == "alarm"]
+
+
+def test_healthy_simulated_thrusters_raise_no_alarm():
+    model = load_model("sim-thruster")
+    assert not [alarm for seed in range(6) for alarm in alarms(spin(15, seed=seed), model)]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_simulated_fault_is_named_within_two_seconds(fault):
+    (alarm,) = alarms(spin(5, seed=11, fault=fault, fault_at_s=2), load_model("sim-thruster"))
+    assert alarm.label == fault
+    assert 2 < alarm.t < 4
+
+
+@pytest.mark.parametrize("name", ["rotor", "rotor-clstm"])
+def test_the_rotor_models_read_their_rigs_files(data, name):
+    model = load_model(name)
+    for label in model.card.labels:
+        packets = recordings.samples(min((data / "rotor" / label).glob("1800*")))
+        assert [alarm.label for alarm in alarms(packets, model)][:1] == [label] * (label != "normal")
