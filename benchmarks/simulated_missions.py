@@ -15,6 +15,8 @@ from auvdiag.simulator.vehicle import FAULTS, dive
 
 LOSSES = (0.0, 0.4)
 HOUR_S = 3600
+# The model's own alarms: a fault, or unfamiliar data. The link's alarm about the loss is not counted.
+SOURCES = ("nav", "data.nav")
 # Each fault begins once in each of these dives, which the model was not trained on.
 SEEDS = range(9000, 9020)
 ONSET_S, PATIENCE_S = 30.0, 30.0
@@ -23,7 +25,7 @@ ONSET_S, PATIENCE_S = 30.0, 30.0
 def alarms(samples: Iterable[NavSample], loss: float, seed: int, model: Model) -> list[AlarmChange]:
     chance = Random(seed).random
     messages = diagnose((sample for sample in samples if chance() >= loss), model)
-    return [body for _, body in messages if isinstance(body, AlarmChange) and body.event != "cleared"]
+    return [body for _, body in messages if isinstance(body, AlarmChange) and body.source in SOURCES]
 
 
 def main() -> None:
@@ -35,7 +37,7 @@ def main() -> None:
             delays, named = [], 0
             for seed in SEEDS:
                 samples = dive(ONSET_S + PATIENCE_S, seed=seed, fault=fault, fault_at_s=ONSET_S)
-                if changes := [each for each in alarms(samples, loss, seed, model) if each.source == "nav"]:
+                if changes := alarms(samples, loss, seed, model):
                     delays.append((changes[0].t or 0.0) - ONSET_S)
                     named += changes[-1].label == fault
             print(

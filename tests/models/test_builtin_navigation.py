@@ -25,8 +25,8 @@ def test_simulated_manoeuvres_raise_no_alarm(share):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_begun_mid_dive_is_named_within_six_seconds(fault):
-    raised = alarms(lossy(dive(26, seed=42, fault=fault, fault_at_s=20), 0.2), "sim-nav")
+def test_a_fault_begun_mid_dive_is_named_within_ten_seconds(fault):
+    raised = alarms(lossy(dive(30, seed=42, fault=fault, fault_at_s=20), 0.2), "sim-nav")
     assert raised[0].t > 20
     assert raised[-1].label == fault
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from auvdiag.engine.fill import fill
 from auvdiag.engine.diagnoser import MAX_FILLED, MIN_READINGS
+from auvdiag.engine.fill import fill
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Floats
 from auvdiag.features import View
