@@ -28,3 +28,15 @@ def test_the_rotor_models_read_their_rigs_files(data, name):
     for label in model.card.labels:
         packets = recordings.samples(min((data / "rotor" / label).glob("1800*")))
         assert [alarm.label for alarm in alarms(packets, model)][:1] == [label] * (label != "normal")
+
+
+def test_the_rotor_model_mostly_declines_to_judge_a_pump(data):
+    model = load_model("rotor")
+    states = [
+        body.state
+        for path in recordings.find(data / "pumps")
+        for topic, body in diagnose(recordings.samples(path, recordings.ReadOptions(to_s=0.5)), model)
+        if topic.startswith("fault") and body.input_seq is not None
+    ]
+    assert "ok" not in states
+    assert states.count("unknown") > 0.7 * len(states)

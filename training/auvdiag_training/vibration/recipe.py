@@ -34,8 +34,9 @@ SMOOTHING = 0.05
 CALIBRATION_FOLDS = 3
 # A few recordings can all be right or all be wrong by luck, so calibration may only go so far.
 SHARPNESS = (0.25, 2.0)
-# A frame is unlike the training data when a level or a band's share is 10 dB beyond all of it.
-RANGE_MARGIN = float(np.log(10))
+# A frame is unlike the training data when a figure of its summary lies this far beyond all of it.
+# Level changes with speed and severity; the spectrum's shape tells one machine from another.
+LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 4
 # Below this share of the weakest recording's RMS, the thruster is taken to be stopped.
 STOPPED_SHARE = 1 / 3
 # Senders' clocks differ a little from their nominal rates.
@@ -117,10 +118,13 @@ def learn(lesson: Lesson, watched: Sequence[Signal] = ()) -> tuple[Run, History]
         sharpness = _sharpness(lesson, pool, random)
         scores.set_weights([weights * sharpness for weights in scores.get_weights()])
     weakest_g = min(float(np.sqrt(signal.values.var(axis=1).mean())) for signal in lesson.signals)
+    # Each summary begins with the axes' levels, and holds natural logarithms of power.
+    is_level = np.arange(pool.summaries.shape[1]) < len(lesson.card.channels)
+    margin = np.where(is_level, LEVEL_MARGIN_DB, SHAPE_MARGIN_DB) * np.log(10) / 10
     ranges = Ranges(
         import_module(f"auvdiag.features.{lesson.card.features}").summary_names(lesson.card),
-        tuple((pool.summaries.min(axis=0) - RANGE_MARGIN).tolist()),
-        tuple((pool.summaries.max(axis=0) + RANGE_MARGIN).tolist()),
+        tuple((pool.summaries.min(axis=0) - margin).tolist()),
+        tuple((pool.summaries.max(axis=0) + margin).tolist()),
     )
     card = structs.replace(lesson.card, ranges=ranges, stopped_rms_g=STOPPED_SHARE * weakest_g)
     return Run(network, card, random.choice(pool.features, 32)), history
