@@ -73,28 +73,43 @@ class Framer:
         counts = rows.T[:axes].astype(np.float32, order="C")
         if flaw := _flaw(counts, packet):
             return Frame(NO_VALUES, flaw)
-        values = counts * np.float32(packet.scale)
-        if card.stopped_rms_g:
-            swing = (values - values.sum(axis=1, keepdims=True) / values.shape[1]).ravel()
-            if swing.dot(swing) < card.stopped_rms_g**2 * swing.size:
-                return Frame(NO_VALUES, STOPPED)
-        return Frame(_resample(values, card.window))
+        counts *= packet.scale
+        if card.stopped_rms_g and _is_weaker(counts, card.stopped_rms_g):
+            return Frame(NO_VALUES, STOPPED)
+        return Frame(_resample(counts, card.window))
 
 
 def _flaw(counts: Floats, packet: VibPacket) -> str | None:
-    highs, lows = counts.max(axis=1, keepdims=True), counts.min(axis=1, keepdims=True)
-    extreme = (counts == highs) | (counts == lows)
-    suspect = np.count_nonzero(extreme) > CLIPPED_SHARE * counts.shape[1]
-    for axis, ((high,), (low,)) in enumerate(zip(highs.tolist(), lows.tolist(), strict=True)):
-        if not max(high, -low) * abs(packet.scale) <= MAX_G:
+    extremes = zip(counts.argmax(1).tolist(), counts.argmin(1).tolist(), strict=True)
+    for axis, (top, bottom) in enumerate(extremes):
+        row = counts[axis]
+        high, low = row.item(top), row.item(bottom)
+        if not max(high, -low) * packet.scale <= MAX_G:
             return f"absurd or missing values on axis {'xyz'[axis]}"
         if high == low:
             return f"flat signal on axis {'xyz'[axis]}"
+        # An extreme that is reached only once has nothing as large after it, and needs no counting.
+        after_top, after_bottom = row[top + 1 :], row[bottom + 1 :]
+        if not (
+            (after_top.size and after_top.item(after_top.argmax()) == high)
+            or (after_bottom.size and after_bottom.item(after_bottom.argmin()) == low)
+        ):
+            continue
         # A weak signal in whole counts dwells on its peaks without being clipped.
         dwell = (2 / (high - low)) ** 0.5 if packet.dtype == "<i2" else 0.0
-        if suspect and np.count_nonzero(extreme[axis]) > (CLIPPED_SHARE + dwell) * counts.shape[1]:
+        if np.count_nonzero((row == high) | (row == low)) > (CLIPPED_SHARE + dwell) * row.size:
             return f"clipped signal on axis {'xyz'[axis]}"
     return None
+
+
+def _is_weaker(values: Floats, rms_g: float) -> bool:
+    """Whether the swing about each axis's mean is below `rms_g`."""
+    least, half = rms_g * rms_g * values.size, values.shape[1] // 2
+    # Half the squared difference of two samples is at most their squared swing: a quick lower bound.
+    differences = values[0, :half] - values[0, half : 2 * half]
+    if differences.dot(differences) >= 2 * least:
+        return False
+    return bool(values.var(axis=1).mean() < rms_g * rms_g)
 
 
 def _resample(values: Floats, length: int) -> Floats:
