@@ -32,8 +32,10 @@ PAPER_FRAMES_PER_EPOCH = 1_536
 CURVE_SNR_DB = 50
 SMOOTHING = 0.05
 CALIBRATION_FOLDS = 3
-# A few recordings can all be right or all be wrong by luck, so calibration may only go so far.
-SHARPNESS = (0.25, 2.0)
+# Smoothing leaves the network cautious, and calibration may only sharpen it. Where a label has one
+# recording at each speed, holding one out makes that speed speak for the other labels, and the
+# held-out accuracy then falls far below the true one.
+SHARPNESS = (1.0, 2.0)
 # A frame is unlike the training data when a figure of its summary lies this far beyond all of it.
 # Level changes with speed and severity; the spectrum's shape tells one machine from another.
 LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 4
