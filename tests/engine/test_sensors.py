@@ -215,3 +215,13 @@ def test_a_model_that_needs_a_channel_that_is_always_zero_says_unknown():
 def test_sensors_that_stop_together_are_one_alarm():
     rig = Rig().run(5, voltage=12.0).run(10, voltage=12.0, **dict.fromkeys(swimming(0)))
     assert raised(rig) == [("sensor.link", "stale")]
+
+
+def test_depth_that_is_too_slow_for_a_model_is_unknown_and_no_fault():
+    samples = list(dive(30, seed=11))
+    for sample in samples:
+        if sample.seq % 4:
+            del sample.values["depth"]
+    messages = dict(offline.diagnose(samples, load_model("sim-nav")))
+    assert "alarm" not in messages
+    assert "depth arrives too slowly" in messages["fault.nav"].reason

@@ -140,6 +140,9 @@ class Diagnoser:
                 spacing = track.rate.period_s * card.rate_hz
             spacings.append(spacing)
             covered += count if spacing < EVERY_STEP else min(length, (count + 1) * spacing)
+        for name, limit in card.max_slowdowns.items():
+            if spacings[card.channels.index(name)] > limit * max(1.0, min(spacings)):
+                scarce = scarce or f"{name} arrives too slowly for the model, beside its other channels"
         spacings.sort()
         rate_hz = card.rate_hz / spacings[len(spacings) // 2]
         if rate_hz < 0.95 * card.min_rate_hz:

@@ -37,6 +37,8 @@ class Card(Struct, frozen=True, kw_only=True):
     units: tuple[str, ...]
     rate_hz: Positive
     min_rate_hz: Positive
+    # For channels that have a limit: how many times slower than the fastest each may arrive.
+    max_slowdowns: dict[str, Positive] = {}
     # Steps of the time grid, or samples in a vibration frame.
     window: Annotated[int, Meta(ge=2, le=65_536)]
     min_steps: Annotated[int, Meta(ge=1)] = 40
@@ -67,6 +69,8 @@ class Card(Struct, frozen=True, kw_only=True):
             raise ValueError("the labels must be one named 'normal' and at least one other")
         if self.costs and [len(row) for row in self.costs] != [size] * size:
             raise ValueError(f"the cost matrix must be {size} by {size}")
+        if not self.max_slowdowns.keys() <= set(self.channels):
+            raise ValueError("max_slowdowns names a channel that the model does not have")
         if self.means and len(self.means) != len(self.channels):
             raise ValueError("there must be one mean for each channel")
 

@@ -24,6 +24,7 @@ from auvdiag_training.navigation.mixture import (
     phase,
 )
 from auvdiag_training.navigation.ranges import fit_ranges
+from auvdiag_training.navigation.slowdowns import fit_slowdowns
 from auvdiag_training.navigation.survey import Task, survey
 from auvdiag_training.navigation.windows import Window, draw_windows
 from auvdiag_training.progress import hidden, note, progress
@@ -86,6 +87,7 @@ def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
         origin=card.origin | {"scores": {"held_out_training_windows": scores}},
     )
     network = fold_into_network(centre, spread, experts(np.arange(len(windows))), members, blend)
+    card = structs.replace(card, max_slowdowns=fit_slowdowns(windows, card, network))
     return Run(network, card, raw[:: len(raw) // 200])
 
 
