@@ -20,6 +20,7 @@ from auvdiag.models.runtime import open_session
 
 SECONDS_EACH = 1.0
 LOSS = 0.4
+YARDSTICK = "haizhe-bilstm"
 
 
 def bare_call_us(name: str) -> float:
@@ -65,14 +66,16 @@ def diagnosis_us(samples: Sequence[Sample], model: Model) -> float:
     return statistics.median(means) * 1e6
 
 
-def figures(samples: Sequence[Sample], model: Model, yardstick_us: float) -> Iterator[Figure]:
+def figures(samples: Sequence[Sample], model: Model) -> Iterator[Figure]:
+    """The yardstick is timed afresh beside each figure, since a computer's pace drifts."""
     cases = {"one frame": samples}
     if model.card.kind == "navigation":
         chance = random.Random(0)
         lossy = [samples[0], *(sample for sample in samples[1:] if chance.random() >= LOSS)]
         cases = {"one sample": samples, f"one sample, {LOSS:.0%} lost": lossy}
     for name, given in cases.items():
-        cost_us = diagnosis_us(given, model)
+        before_us, cost_us = bare_call_us(YARDSTICK), diagnosis_us(given, model)
+        yardstick_us = (before_us + bare_call_us(YARDSTICK)) / 2
         yield Figure(
             f"{model.card.name}, {name}", cost_us, "µs", f"{cost_us / yardstick_us:.1%} of the BiLSTM"
         )

@@ -52,12 +52,12 @@ def command(
         if min(len(load.nav), len(load.vib)) < 2:
             raise click.UsageError(f"{path} holds too little data of the kind that {name} takes.")
 
-    yardstick_us = pipeline.bare_call_us("haizhe-bilstm")
+    yardstick_us = pipeline.bare_call_us(pipeline.YARDSTICK)
     for figure in itertools.chain(
         [Figure("bare call, BiLSTM-Attention", yardstick_us, "µs")],
         [Figure("bare call, CLSTM-CNN-Attention", pipeline.bare_call_us("rotor-clstm"), "µs")],
-        pipeline.figures(load.nav, load_model(load.nav_model), yardstick_us),
-        pipeline.figures(load.vib, load_model(load.vib_model), yardstick_us),
+        pipeline.figures(load.nav, load_model(load.nav_model)),
+        pipeline.figures(load.vib, load_model(load.vib_model)),
         () if no_daemon or sys.platform != "linux" else live.figures(load, seconds, yardstick_us),
     ):
         click.echo(figure)

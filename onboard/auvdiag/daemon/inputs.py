@@ -4,12 +4,12 @@ import contextlib
 import fcntl
 import os
 import socket
+import struct
 import termios
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
 from auvdiag import config
 from auvdiag.decode.framing import PacketDecoder
@@ -103,7 +103,9 @@ class ZmqInput(Input):
 
     def _revive(self, at: float) -> Arrivals:
         """ZeroMQ retries after a sender leaves, but gives up for good after an oversized message."""
-        if recv_monitor_message(self._monitor)["event"] != zmq.EVENT_DISCONNECTED or self._monitor.poll(20):
+        # pyzmq's own parser of these events would import asyncio, which takes 3 MB.
+        (event,) = struct.unpack_from("=H", self._monitor.recv_multipart()[0])
+        if event != zmq.EVENT_DISCONNECTED or self._monitor.poll(20):
             return []
         found = self.read(self._socket, at)
         with contextlib.suppress(zmq.ZMQError):

@@ -8,11 +8,11 @@ from auvdiag.engine.context import Context
 from auvdiag.engine.fill import fill
 from auvdiag.engine.jolts import without_jolts
 from auvdiag.engine.monitor import Monitor
-from auvdiag.engine.screen import Screen
+from auvdiag.engine.screen import Screen, Track
 from auvdiag.engine.sensors import SensorState
 from auvdiag.engine.timeline import Timeline
 from auvdiag.engine.window import Window
-from auvdiag.models.card import Fill
+from auvdiag.models.card import Card, Fill
 
 MAX_FILLED = 0.85
 MIN_READINGS = 3
@@ -28,6 +28,9 @@ HOLD_S = 0.12
 # Only a window that looks less healthy than this is searched for a jolt.
 HEALTHY = 0.9
 RACING = "the sender's clock leaps by seconds with every packet"
+
+# The channels slower than the grid with their steps between readings, what is amiss, and the least steps.
+Pace = tuple[list[tuple[int, float]], str | None, float]
 
 
 class NavigationState(Struct):
@@ -54,6 +57,9 @@ class Diagnoser:
         shaken = [name in self._inertial and name not in ANGLES for name in card.channels]
         self._shaken = np.flatnonzero(shaken if card.role == "classifier" else [])
         self._normal = card.normal
+        # Rates change only when they are estimated again, so what follows from them is kept until then.
+        self._paced: tuple[float, int] | None = None
+        self._pace: Pace = ([], None, 1.0)
         self.window = Window(card, monitor.state.window)
 
     def restart(self) -> None:
@@ -127,28 +133,29 @@ class Diagnoser:
 
         A channel that is slower than the grid has lost only the readings that were due at its rate.
         """
-        card, tracks = self._card, self._state.screen.tracks
-        covered, scarce, spacings = 0.0, None, []
-        for name, count in zip(card.channels, counts, strict=True):
-            track = tracks.get(name)
-            spacing = 1.0
-            if track is None:
-                scarce = f"the model needs {name}, which is absent"
-            elif count < MIN_READINGS:
-                scarce = scarce or f"too few readings of {name}"
-            if track and track.rate:
-                spacing = track.rate.period_s * card.rate_hz
-            spacings.append(spacing)
-            covered += count if spacing < EVERY_STEP else min(length, (count + 1) * spacing)
-        for name, limit in card.max_slowdowns.items():
-            if spacings[card.channels.index(name)] > limit * max(1.0, min(spacings)):
-                scarce = scarce or f"{name} arrives too slowly for the model, beside its other channels"
-        spacings.sort()
-        rate_hz = card.rate_hz / spacings[len(spacings) // 2]
-        if rate_hz < 0.95 * card.min_rate_hz:
-            scarce = (
-                scarce
-                or f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
-            )
-        spacing = 1.0 if spacings[0] < EVERY_STEP else spacings[0]
+        screen = self._state.screen
+        if self._paced != (screen.rated_s, len(screen.tracks)):
+            self._paced = (screen.rated_s, len(screen.tracks))
+            self._pace = _pace(self._card, screen.tracks)
+        slow, scarce, spacing = self._pace
+        covered: float = sum(counts)
+        for row, steps in slow:
+            covered += min(length, (counts[row] + 1) * steps) - counts[row]
+        if not scarce and (fewest := min(counts)) < MIN_READINGS:
+            scarce = f"too few readings of {self._card.channels[counts.index(fewest)]}"
         return 1 - covered / (length * len(counts)), scarce, spacing
+
+
+def _pace(card: Card, tracks: dict[str, Track]) -> Pace:
+    for name in card.channels:
+        if name not in tracks:
+            return [], f"the model needs {name}, which is absent", 1.0
+    spacings = [(tracks[name].period_s or 0.0) * card.rate_hz for name in card.channels]
+    spacings = [steps if steps >= EVERY_STEP else 1.0 for steps in spacings]
+    rate_hz, problem = card.rate_hz / sorted(spacings)[len(spacings) // 2], None
+    for name, limit in card.max_slowdowns.items():
+        if spacings[card.channels.index(name)] > limit * min(spacings):
+            problem = f"{name} arrives too slowly for the model, beside its other channels"
+    if rate_hz < 0.95 * card.min_rate_hz:
+        problem = f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
+    return [(row, steps) for row, steps in enumerate(spacings) if steps > 1], problem, min(spacings)

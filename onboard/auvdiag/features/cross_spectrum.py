@@ -74,13 +74,15 @@ def build(card: Card) -> Extractor:
     def extract(view: View) -> tuple[Floats, Floats]:
         # The envelope is the power of the steps between samples, in which knocks stand out. As a
         # fourth row it is free, since the FFT takes four rows at once.
-        rows = np.zeros((axes + 1, card.window), np.float32)
-        rows[:axes] = view.values
+        rows = np.empty((axes + 1, card.window), np.float32)
+        rows[:axes], rows[axes, 0] = view.values, 0
         steps = view.values[:, 1:] - view.values[:, :-1]
         ones.dot(np.square(steps, out=steps), out=rows[axes, 1:])
         spectra: NDArray[Any] = np.fft.rfft(rows, norm="forward")
-        products = spectra.take(left, 0)
-        products *= spectra.conj().take(right, 0)
+        products, conjugates = np.empty((len(pairs), bins), np.complex64), spectra.conj()
+        np.multiply(spectra, conjugates, out=products[: axes + 1])
+        for row, (one, other) in enumerate(pairs[axes + 1 :], axes + 1):
+            np.multiply(spectra[one], conjugates[other], out=products[row])
         banded, bin_power = np.add.reduceat(products, starts, axis=1).ravel(), products.real
 
         power = banded.real[: len(cells)] + SILENCE
