@@ -3,7 +3,8 @@
 import random
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+import timeit
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 import numpy as np
@@ -18,32 +19,34 @@ from auvdiag.messages import Diagnosis, Stamp
 from auvdiag.models.model import Model, load_model
 from auvdiag.models.runtime import open_session
 
-SECONDS_EACH = 1.0
+SECONDS_EACH = 3.0
 LOSS = 0.4
 YARDSTICK = "haizhe-bilstm"
 
 
-def bare_call_us(name: str) -> float:
-    """One onnxruntime call of a built-in network, with nothing before or after it."""
+def bare_timer(name: str) -> Callable[[int], float]:
+    """Gives the median µs of so many onnxruntime calls of a built-in network, with nothing round them."""
     session = open_session(load_model(name).graph)
     port = session.get_inputs()[0]
     given = {port.name: np.random.default_rng(0).normal(size=(1, *port.shape[1:])).astype(np.float32)}
-    times: list[float] = []
-    while sum(times) < SECONDS_EACH:
-        start = time.thread_time()
-        session.run(None, given)
-        times.append(time.thread_time() - start)
-    return statistics.median(times) * 1e6
+
+    def time_calls(count: int) -> float:
+        times = timeit.repeat(
+            lambda: session.run(None, given), timer=time.thread_time, number=1, repeat=count
+        )
+        return statistics.median(times) * 1e6
+
+    return time_calls
 
 
-def diagnosis_us(samples: Sequence[Sample], model: Model) -> float:
-    """The mean cost of a diagnosis on a full window, in the median of several passes."""
+def passes(samples: Sequence[Sample], model: Model) -> Iterator[float]:
+    """For each of several passes, the mean µs of a diagnosis on a full window."""
     first, card = samples[0], model.card
     thruster = first.thruster if isinstance(first, VibPacket) else ""
     full_t = first.t + card.window / card.rate_hz
     wire = [(*encode(sample), sample.at, sample.t >= full_t) for sample in samples]
     decode, pack, stamp = MessageDecoder("bench").decode, msgspec.msgpack.Encoder().encode, Stamp()
-    means, deadline = [], time.perf_counter() + SECONDS_EACH
+    deadline = time.perf_counter() + SECONDS_EACH
     while time.perf_counter() < deadline:
         engine = Engine(setup_for(model, thruster or "none"), EngineState(first.at))
         total_s, count = 0.0, 0
@@ -62,20 +65,18 @@ def diagnosis_us(samples: Sequence[Sample], model: Model) -> float:
             raise AuvdiagError(
                 f"{card.name} diagnoses no full window of this data, so there is nothing to time"
             )
-        means.append(total_s / count)
-    return statistics.median(means) * 1e6
+        yield total_s / count * 1e6
 
 
 def figures(samples: Sequence[Sample], model: Model) -> Iterator[Figure]:
-    """The yardstick is timed afresh beside each figure, since a computer's pace drifts."""
-    cases = {"one frame": samples}
+    """The yardstick is timed afresh after each pass, since a computer's pace drifts."""
+    cases, yardstick = {"one frame": samples}, bare_timer(YARDSTICK)
     if model.card.kind == "navigation":
         chance = random.Random(0)
         lossy = [samples[0], *(sample for sample in samples[1:] if chance.random() >= LOSS)]
         cases = {"one sample": samples, f"one sample, {LOSS:.0%} lost": lossy}
     for name, given in cases.items():
-        before_us, cost_us = bare_call_us(YARDSTICK), diagnosis_us(given, model)
-        yardstick_us = (before_us + bare_call_us(YARDSTICK)) / 2
-        yield Figure(
-            f"{model.card.name}, {name}", cost_us, "µs", f"{cost_us / yardstick_us:.1%} of the BiLSTM"
-        )
+        timed = [(cost_us, yardstick(15)) for cost_us in passes(given, model)]
+        share = statistics.median(cost_us / bare_us for cost_us, bare_us in timed)
+        cost_us = statistics.median(cost_us for cost_us, _ in timed)
+        yield Figure(f"{model.card.name}, {name}", cost_us, "µs", f"{share:.1%} of the BiLSTM")

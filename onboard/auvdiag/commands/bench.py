@@ -16,7 +16,7 @@ MAX_SAMPLES = 2000
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @click.option("--model", "models", multiple=True, metavar="NAME|FILE", help="One for each file, in order.")
 @click.option("--seconds", type=Number(3, 600), default=10.0, help="For each measurement of the daemon.")
-@click.option("--no-daemon", is_flag=True, help="Time only the diagnosis itself, which takes a few seconds.")
+@click.option("--no-daemon", is_flag=True, help="Time only the diagnosis itself, in some ten seconds.")
 @read_options
 def command(
     files: tuple[Path, ...], models: tuple[str, ...], seconds: float, no_daemon: bool, options: "ReadOptions"
@@ -52,10 +52,10 @@ def command(
         if min(len(load.nav), len(load.vib)) < 2:
             raise click.UsageError(f"{path} holds too little data of the kind that {name} takes.")
 
-    yardstick_us = pipeline.bare_call_us(pipeline.YARDSTICK)
+    yardstick_us = pipeline.bare_timer(pipeline.YARDSTICK)(500)
     for figure in itertools.chain(
         [Figure("bare call, BiLSTM-Attention", yardstick_us, "µs")],
-        [Figure("bare call, CLSTM-CNN-Attention", pipeline.bare_call_us("rotor-clstm"), "µs")],
+        [Figure("bare call, CLSTM-CNN-Attention", pipeline.bare_timer("rotor-clstm")(500), "µs")],
         pipeline.figures(load.nav, load_model(load.nav_model)),
         pipeline.figures(load.vib, load_model(load.vib_model)),
         () if no_daemon or sys.platform != "linux" else live.figures(load, seconds, yardstick_us),
