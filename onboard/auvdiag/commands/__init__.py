@@ -26,7 +26,9 @@ COMMANDS = {
     "bench": ("auvdiag.commands", "Measure the cost of diagnosis on this computer."),
 }
 EXTRAS = {
-    **dict.fromkeys(("tensorflow", "keras", "tf2onnx", "sklearn", "scipy", "joblib", "matplotlib"), "train"),
+    **dict.fromkeys(
+        ("tensorflow", "keras", "tf2onnx", "sklearn", "scipy", "joblib", "matplotlib", "rich"), "train"
+    ),
     **dict.fromkeys(("plotly", "jinja2"), "report"),
     **dict.fromkeys(("dask", "distributed"), "dask"),
     "pymavlink": "mavlink",
