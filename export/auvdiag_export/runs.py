@@ -10,6 +10,7 @@ import numpy as np
 from auvdiag.errors import FileError
 from auvdiag.events import Floats
 from auvdiag.models.card import Card
+from auvdiag.models.save import check_writable
 
 NETWORK, CARD, EXAMPLES = "network.keras", "card.json", "examples.npy"
 
@@ -20,6 +21,18 @@ class Run(NamedTuple):
     card: Card
     # A batch of real inputs, on which the export must agree with the network.
     examples: Floats
+
+
+def check_run_folder(folder: Path) -> None:
+    """An earlier run may be replaced, but not someone else's files of the same names."""
+    if any((folder / name).exists() for name in (NETWORK, CARD, EXAMPLES)):
+        try:
+            msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
+        except (OSError, ValueError) as error:
+            raise FileError(
+                folder, "holds files that a run would overwrite; choose another with --run"
+            ) from error
+    check_writable(folder if folder.exists() else folder.parent)
 
 
 def save_run(run: Run, folder: Path) -> None:

@@ -98,3 +98,22 @@ for name in {list(COMMANDS)}:
 assert not {{"onnxruntime", "tensorflow", "sklearn", "zmq"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_recording_with_no_samples_is_no_clean_bill_of_health(tmp_path):
+    write_wav(tmp_path / "empty.wav", [])
+    options = ("--model", "sim-thruster", "--scale", 1)
+    assert "no samples" in auvdiag("replay", tmp_path / "empty.wav", *options, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "name"), [("train", "--run", "card.json"), ("evaluate", "--out", "a.png")]
+)
+def test_training_commands_overwrite_nobody_elses_files(logs, tmp_path, command, option, name):
+    for label, source in (("normal", "good.csv"), ("broken", "bad.csv")):
+        (tmp_path / "data" / label).mkdir(parents=True)
+        (tmp_path / "data" / label / source).write_bytes((logs / source).read_bytes())
+    (tmp_path / name).write_text("mine")
+    more = ("--out", tmp_path / "m.onnx") if command == "train" else ()
+    assert "choose another" in auvdiag(command, tmp_path / "data", option, tmp_path, *more, status=2).stderr
+    assert (tmp_path / name).read_text() == "mine"

@@ -4,7 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median, median_high, median_low
+from typing import NamedTuple
+
+import numpy as np
 
 from auvdiag.channels import CHANNELS, PWMS
 from auvdiag.engine.screen import Screen
@@ -42,37 +46,60 @@ class Survey:
         return float(f"{usual / 2:.3g}")
 
 
+class _Log(NamedTuple):
+    # Zero for a log that can teach nothing: too short, or never armed.
+    seconds: float
+    periods_s: dict[str, float]
+    varied: set[str]
+    pwm_stopped: float | None
+
+
+def _look(samples: Iterable[NavSample]) -> _Log:
+    timeline, screen, pwm_stopped = Timeline(), Screen(), None
+    noted: defaultdict[str, list[float]] = defaultdict(list)
+    for count, sample in enumerate(samples):
+        arrival, time_s, sender = timeline.place(sample)
+        if arrival is not Arrival.REPEAT:
+            screen.admit(sample, time_s, sender)
+        pwm_stopped = sample.pwm_stopped or pwm_stopped
+        if count % NOTE_EVERY == 0:
+            for name, track in screen.tracks.items():
+                noted[name] += [track.period_s] if track.period_s else []
+    tracks, armed = screen.tracks, screen.tracks.get("armed")
+    idle = timeline.now_s < SPAN_S or (armed and not armed.varied and not armed.value)
+    periods_s = {name: median(noted[name] or [track.period_s or math.inf]) for name, track in tracks.items()}
+    varied = {name for name, track in tracks.items() if track.varied}
+    return _Log(0.0 if idle else timeline.now_s, periods_s, varied, pwm_stopped)
+
+
+def _usual_period_s(logs: Sequence[_Log], name: str) -> float:
+    """The median over seconds, so that a brief log has little say."""
+    periods_s, seconds = zip(
+        *((log.periods_s[name], log.seconds or 1.0) for log in logs if name in log.periods_s), strict=True
+    )
+    return float(np.quantile(periods_s, 0.5, weights=seconds, method="inverted_cdf"))
+
+
 def survey(recordings: Sequence[Iterable[NavSample]], ignore: Collection[str] = ()) -> Survey:
-    periods: defaultdict[str, list[float]] = defaultdict(list)
-    varied: set[str] = set()
-    pwm_stopped, heard = None, 0
-    for samples in recordings:
-        timeline, screen = Timeline(), Screen()
-        noted: defaultdict[str, list[float]] = defaultdict(list)
-        for count, sample in enumerate(samples):
-            arrival, time_s, sender = timeline.place(sample)
-            if arrival is not Arrival.REPEAT:
-                screen.admit(sample, time_s, sender)
-            pwm_stopped = sample.pwm_stopped or pwm_stopped
-            if count % NOTE_EVERY == 0:
-                for name, track in screen.tracks.items():
-                    noted[name] += [track.period_s] if track.period_s else []
-        heard += bool(screen.tracks)
-        for name, track in screen.tracks.items():
-            periods[name].append(median(noted[name] or [track.period_s or math.inf]))
-            varied |= {name} if track.varied else set()
+    logs = [log for log in map(_look, recordings) if log.periods_s]
+    logs = [log for log in logs if log.seconds] or logs
+    periods = {
+        name: _usual_period_s(logs, name) for name in dict.fromkeys(chain(*(log.periods_s for log in logs)))
+    }
+    varied = {name for log in logs for name in log.varied}
+    pwm_stopped = next((log.pwm_stopped for log in logs if log.pwm_stopped), None)
 
     if unknown := sorted(set(ignore) - set(periods)):
         raise AuvdiagError(f"there is no channel {unknown[0]} to ignore; the logs have {', '.join(periods)}")
     reasons = {
         "ignored": set(ignore),
         "says nothing about the response": {"voltage", "armed"},
-        "not in every recording": {name for name, seen in periods.items() if len(seen) < heard},
+        "not in every recording": {name for name in periods for log in logs if name not in log.periods_s},
         "constant": set(periods) - varied,
-        "too few readings": {name for name, seen in periods.items() if median(seen) == math.inf},
+        "too few readings": {name for name, period_s in periods.items() if period_s == math.inf},
     }
     left_out = {name: why for why, names in reversed(reasons.items()) for name in periods if name in names}
-    rates = {name: 1 / median(seen) for name, seen in periods.items() if name not in left_out}
+    rates = {name: 1 / period_s for name, period_s in periods.items() if name not in left_out}
     return _choose(rates, left_out, pwm_stopped)
 
 

@@ -95,9 +95,12 @@ def command(
     else:
         whole = len(sources) == len(paths) == 1 and options.from_s is None and options.to_s is None
         own = found[0].format if whole else None
-        form = form or ("mavlink" if own == "tlog" and target.startswith("udp://") else "packets")
+        logged = any(each.format == "tlog" for each in found)
+        form = form or ("mavlink" if logged and target.startswith("udp://") else "packets")
         if form == "mavlink" and own != "tlog":
-            raise click.UsageError("--format mavlink plays one whole .tlog file.")
+            raise click.UsageError(
+                "MAVLink is played from one whole .tlog file; for anything else, use --format packets."
+            )
         if form == "mavlink":
             items = feeding.own_mavlink(paths[0])
         elif form == "csv" and own == "csv" and found[0].kind == "navigation":

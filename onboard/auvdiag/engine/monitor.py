@@ -123,12 +123,15 @@ class Monitor:
         self.at, self.t, self.seq = at, t, None
         due = at - state.published_at >= 1
         if stale:
+            state.input_at = at
             if due or latest is None or latest.state != "stale":
                 self.abstain("stale", stale)
         elif latest is None:
             self.abstain("starting", "waiting for input")
         elif due and at - state.input_at > stale_after_s:
             self.abstain("unknown", "the input that arrives is of no use to the model")
+        elif due and latest.state == "stale":
+            self.abstain("starting", "the input has resumed")
         elif due:
             self._say(structs.replace(latest, input_seq=None))
 

@@ -56,6 +56,8 @@ def replay(
                 name = str(player.path).encode(errors="replace").decode()
                 for topic, body in messages:
                     write(as_json(topic, stamp(body), file=name))
+        if not (summary.samples or mission.is_flight):
+            raise FileError(player.path, "it holds no samples")
     except AuvdiagError as error:
         summary.error = str(error)
     except BrokenPipeError:

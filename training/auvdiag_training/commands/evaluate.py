@@ -47,6 +47,7 @@ def command(
     place of folds. Every figure comes from the exported model, run through the engine.
     """
     from auvdiag.models.model import load_model
+    from auvdiag.models.save import check_writable
     from auvdiag_training.jobs import Workers
     from auvdiag_training.progress import note
     from auvdiag_training.request import EvaluateRequest
@@ -62,6 +63,10 @@ def command(
         raise FileError(
             model, f"is a {loaded.card.kind} model, but {dataset.folder} holds {dataset.kind} data"
         )
+    if out:
+        if not (out / "finished").is_dir() and (any(out.glob("*.png")) or (out / "results.json").exists()):
+            raise FileError(out, "holds plots or results that are not from `evaluate`; choose another folder")
+        check_writable(out / "finished")
     if not out and not model:
         note("With --out FOLDER, this run would save plots and could resume.")
     results = package.evaluate(

@@ -23,12 +23,14 @@ def command(out: Path, run: Path | None, **given: Any) -> None:
     CSV files and logs make a navigation model; WAV files make a vibration model. Where DATA holds
     train/ and test/, only train/ is used.
     """
-    from auvdiag_export.runs import save_run
+    from auvdiag.models.save import check_writable
+    from auvdiag_export.runs import check_run_folder, save_run
     from auvdiag_training.request import TrainRequest
 
     dataset, recipe, package = prepare(given)
-    # A place that cannot be written should fail now, and not after the training.
-    out.parent.mkdir(parents=True, exist_ok=True)
+    run = run or out.with_suffix(".run")
+    check_writable(out.parent)
+    check_run_folder(run)
     trained = package.train(TrainRequest(dataset=dataset, recipe=recipe, name=out.stem))
-    save_run(trained, run or out.with_suffix(".run"))
+    save_run(trained, run)
     write_model(trained, out)

@@ -141,4 +141,6 @@ def _stability(scores: Scores) -> Table:
             [right for _, right in steps], [dive for dive, _ in steps]
         ),
     }
-    return Table("Stability", {name: {"share": found} for name, found in shares.items()})
+    silent = not any(trial.label for trial in nuisance)
+    remark = "The model gave no verdict here at all; `auvdiag replay` of a file says why." if silent else ""
+    return Table("Stability", {name: {"share": found} for name, found in shares.items()}, remark)
