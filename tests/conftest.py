@@ -15,7 +15,7 @@ def data():
     folder = Path(os.environ.get("AUVDIAG_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip(f"no real data in {folder}; set AUVDIAG_DATA to its folder")
-    return folder
+    return folder.resolve()
 
 
 @pytest.fixture
