@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "statustext.py"
 
 def alarm(**changes):
     fields = {"id": "1", "source": "nav", "label": "anomaly", "severity": "warning", "risk": 0.9, "text": ""}
-    return Alarm(**fields | changes)
+    return Alarm(advice="", **fields | changes)
 
 
 def status(*alarms):

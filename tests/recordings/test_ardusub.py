@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pymavlink import mavutil
 
@@ -105,6 +105,7 @@ def rolling(suffix):
 
 
 @pytest.mark.parametrize("suffix", [".tlog", ".BIN"])
+@example(cut=22, zeros=4096)
 @given(cut=st.integers(1, 200), zeros=st.sampled_from([0, 4096]))
 def test_every_whole_record_of_a_cut_off_log_is_read_and_the_loss_reported(read, suffix, cut, zeros):
     content, size = rolling(suffix)

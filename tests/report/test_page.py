@@ -120,6 +120,7 @@ def test_text_from_logs_stays_text_in_the_page_and_in_the_plot(tmp_path, visit):
         event="raised",
         severity="warning",
         risk=None,
+        advice="",
         acknowledged=False,
         shelved_until_s=None,
         earlier_labels=(),

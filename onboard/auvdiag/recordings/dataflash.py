@@ -156,7 +156,8 @@ def _is_whole(data: bytes, end: int) -> bool:
     following = data[end : end + 2]
     if following in (b"\0\0", b"\xff\xff"):
         return data[end - 1] != following[0]
-    return end <= len(data) and MARK.startswith(following)
+    # The padding may also begin within the next record's mark.
+    return end <= len(data) and MARK.startswith(following.rstrip(b"\0\xff") or following)
 
 
 def _text(data: bytes) -> str:
