@@ -108,9 +108,19 @@ def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
     assert announced and len(files) == kills
 
 
+def own_memory_mb():
+    """Unlike the resident size, it does not fall when the kernel takes back idle pages."""
+    with open("/proc/self/status") as status:
+        return (
+            sum(int(line.split()[1]) for line in status if line.startswith(("RssAnon", "VmSwap")))
+            * 1024
+            / 1e6
+        )
+
+
 def test_a_long_mission_keeps_memory_flat_and_the_disk_within_its_caps(tmp_path):
     seconds, cap_mb = (24 * 3600, 100) if FULL else (180, 3)
-    flight, process = Flight(tmp_path, keep=False, cap_mb=cap_mb, vibration_cap_mb=cap_mb), psutil.Process()
+    flight = Flight(tmp_path, keep=False, cap_mb=cap_mb, vibration_cap_mb=cap_mb)
     resident, largest = [], 0
 
     def measured(samples):
@@ -118,7 +128,7 @@ def test_a_long_mission_keeps_memory_flat_and_the_disk_within_its_caps(tmp_path)
         for sample in samples:
             if isinstance(sample, NavSample) and sample.seq % (seconds // 6) == 0:
                 flight.settle()
-                resident.append(process.memory_info().rss / 1e6)
+                resident.append(own_memory_mb())
                 sizes = [sum(path.stat().st_size for path in flight.files(part)) for part in ("nav", "vib")]
                 largest = max(largest, *sizes)
             yield sample
