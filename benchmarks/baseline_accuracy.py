@@ -15,10 +15,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from auvdiag import recordings
-from auvdiag.baseline.navigation import learn_navigation
-from auvdiag.baseline.vibration import learn_vibration
 from auvdiag.engine import offline
 from auvdiag.engine.context import SURFACE_M
+from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.learn.anomaly.vibration import learn_vibration
 from auvdiag.simulator import thruster, vehicle
 
 LIMIT_S = 10.0

@@ -1,6 +1,13 @@
 """The navigation channels that we know by name. Other names pass through untouched."""
 
+from typing import TYPE_CHECKING, Any, TypeAlias
+
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Pwm: TypeAlias = "float | NDArray[Any]"
 
 MAX_CHANNELS = 64
 MAX_NAME_LENGTH = 64
@@ -27,11 +34,24 @@ CHANNELS = {
     "voltage": Channel("V", "battery", -1, 1_000),
     "current": Channel("A", "battery", -1_000, 1_000),
     "armed": Channel("", "arming", 0, 1),
+    "hull_pressure": Channel("hPa", "hull", 0, 20_000),
+    "hull_temperature": Channel("degC", "hull", -60, 200),
+    "leak": Channel("", "hull", 0, 1),
+    "speed": Channel("m/s", "speed", -50, 50),
 }
 ANGLES = frozenset({"roll", "pitch", "yaw"})
 PWMS = tuple(name for name in CHANNELS if name.startswith("pwm"))
 # Bounds users' own channels, far enough inside float32 that their squares stay finite.
 OTHER_LIMIT = 1e12
+# Controllers idle within this many microseconds of the stopped PWM.
+PWM_DEADBAND = 15.0
+# Waves and a floating vehicle's own draught stay within this.
+SURFACE_M = 0.3
+
+
+def is_running(pwm: Pwm, stopped: float) -> Any:
+    """Whether a command, or each in an array, turns its motor. An unused output reads zero."""
+    return (pwm != 0) & (abs(pwm - stopped) > PWM_DEADBAND)
 
 
 def describe(name: str) -> Channel:

@@ -47,6 +47,31 @@ class VibPacket(Struct, kw_only=True, omit_defaults=True, gc=False):
         return np.frombuffer(self.data, self.dtype).reshape(-1, self.axes).T
 
 
+class AutopilotReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the autopilot says of itself. A field is None where this report does not speak of it."""
+
+    at: float
+    input: str = ""
+    text: str | None = None
+    # Of the text, on syslog's scale: 0 is an emergency, 4 a warning and 6 a notice.
+    priority: int = 6
+    # The flight mode, as the autopilot names it: "ALT_HOLD".
+    mode: str | None = None
+    # Whether it is in a failsafe state.
+    critical: bool | None = None
+    # The sensors that it has enabled and calls unhealthy, in words: "gyro", "compass", "depth sensor".
+    unhealthy: tuple[str, ...] | None = None
+    # Its estimator's variances by what they are of ("compass", "depth"), where 1 is its own limit.
+    variances: dict[str, float] | None = None
+
+
+class Utc(Struct, frozen=True):
+    """The data's own word on the time of day at `at`, in seconds since 1970. It only dates alarms."""
+
+    at: float
+    utc_s: float
+
+
 class Tick(Struct, frozen=True):
     at: float
 
@@ -80,4 +105,4 @@ class Trouble(Struct, frozen=True):
 
 
 Sample = NavSample | VibPacket
-Event = NavSample | VibPacket | Tick | Control | Skipped | Trouble
+Event = NavSample | VibPacket | AutopilotReport | Utc | Tick | Control | Skipped | Trouble

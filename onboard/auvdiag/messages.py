@@ -34,6 +34,19 @@ class Diagnosis(Published, kw_only=True):
     alarms: list[str] = []
 
 
+class PartStatus(Struct):
+    state: State
+    label: str | None = None
+    # A thruster's share of healthy thrust; buoyancy gained, in vertical thrusters; the battery's ohms.
+    estimate: float | None = None
+    # One standard deviation of the estimate.
+    uncertainty: float | None = None
+
+
+class PartsDiagnosis(Diagnosis, kw_only=True):
+    parts: dict[str, PartStatus] = {}
+
+
 class Alarm(Struct, kw_only=True):
     id: str
     source: str
@@ -46,20 +59,25 @@ class Alarm(Struct, kw_only=True):
     # The `uptime_s` at which the shelving ends.
     shelved_until_s: float | None = None
     earlier_labels: tuple[str, ...] = ()
+    part: str | None = None
+    channels: tuple[str, ...] = ()
+    measured: dict[str, float] | None = None
+    expected: dict[str, float] | None = None
+    # What and where, in a few words: "Thruster 5: no thrust".
+    headline: str = ""
+    # The `uptime_s` at which the condition began, or None if that was before this run.
+    since_s: float | None = None
 
 
-class AlarmChange(Published, kw_only=True):
+class AlarmChange(Alarm, kw_only=True):
+    # A struct has one base, so the keys of `Published` are repeated here.
+    v: int = 1
+    run: str = ""
+    utc: str = ""
+    seq: int = 0
+    t: float | None = None
+    uptime_s: float = 0.0
     event: Change
-    id: str
-    source: str
-    label: str
-    severity: Severity
-    risk: float | None
-    text: str
-    advice: str
-    acknowledged: bool
-    shelved_until_s: float | None
-    earlier_labels: tuple[str, ...]
     # Why it cleared: "recovered", or "reset" by request.
     reason: str | None = None
 
@@ -82,6 +100,9 @@ class StreamStatus(Counters, kw_only=True):
     model: str | None
     # Seconds since its last input, or None if there has been none.
     age_s: float | None
+    # Seconds of this run in which there was something to judge, and how many of them got a verdict.
+    under_way_s: float = 0.0
+    judged_s: float = 0.0
 
 
 class ChannelStatus(Struct):
@@ -105,13 +126,14 @@ class Reply(Struct, omit_defaults=True):
 
 Body = Diagnosis | AlarmChange | Status
 Message = tuple[str, Body]
+_BODY_TYPES: dict[str, type[Body]] = {"alarm": AlarmChange, "status": Status, "fault.parts": PartsDiagnosis}
 
 
 def body_type(topic: str) -> type[Body]:
-    return AlarmChange if topic == "alarm" else Status if topic == "status" else Diagnosis
+    return _BODY_TYPES.get(topic, Diagnosis)
 
 
-Stamped = TypeVar("Stamped", bound=Published)
+Stamped = TypeVar("Stamped", bound=Published | AlarmChange)
 
 
 class Stamp:

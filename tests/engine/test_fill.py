@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auvdiag.engine.fill import fill
+from auvdiag.engine.streams.navigation.fill import fill
 from rig import card
 
 NAN = np.nan

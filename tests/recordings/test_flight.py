@@ -10,8 +10,9 @@ from mcap.reader import make_reader
 from auvdiag import recordings
 from auvdiag.errors import FileError
 from auvdiag.events import Control, NavSample, Skipped, Tick
-from auvdiag.recordings import ReadOptions, recorder
-from auvdiag.replay.missions import gather
+from auvdiag.recorder import recorder
+from auvdiag.recordings import ReadOptions
+from auvdiag.recordings.missions import gather
 from auvdiag.replay.player import Choices, Player
 from flying import Flight, configured, mission
 from live import PORT, SIM, auvdiag, daemon, eventually, plain, replayed, without

@@ -35,7 +35,7 @@ def command(
     The model reports `anomaly`, with the channels most responsible, when the vehicle or thruster
     behaves otherwise. Give it logs that cover the speeds and manoeuvres that you fly.
     """
-    from auvdiag.baseline.sources import learn_files
+    from auvdiag.learn.sources import learn_files
     from auvdiag.models.save import save_model
 
     if out.suffix.lower() != ".onnx":

@@ -58,8 +58,8 @@ def command(
 
     from auvdiag import recordings
     from auvdiag.events import NavSample, VibPacket
+    from auvdiag.recordings.missions import Mission, thruster_name
     from auvdiag.replay import feeding
-    from auvdiag.replay.missions import Mission, thruster_name
     from auvdiag.simulator import thruster, vehicle
 
     paths = tuple(Path(source) for source in sources if source not in SIMULATORS)

@@ -12,8 +12,8 @@ from auvdiag.errors import FileError
 from auvdiag.text import printable
 
 if TYPE_CHECKING:
+    from auvdiag.inspection.contents import ChannelSurvey, Survey
     from auvdiag.recordings import Identity, ReadOptions
-    from auvdiag.recordings.survey import ChannelSurvey, Survey
 
 
 @click.command("inspect")
@@ -30,7 +30,7 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
 
     from auvdiag import recordings
     from auvdiag.decode.profile import parse_profile
-    from auvdiag.recordings.survey import survey
+    from auvdiag.inspection.contents import survey
     from auvdiag.recordings.table import UnknownTableError
 
     drafted = None
@@ -64,7 +64,7 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
 
 def _draft(file: Path, identity: Identity, options: ReadOptions) -> str:
     from auvdiag.decode.profile import FOLDER, builtin_profiles
-    from auvdiag.recordings.draft import draft
+    from auvdiag.inspection.draft import draft
     from auvdiag.recordings.sheet import Sheet
 
     if (identity.kind, identity.format) != ("navigation", "csv"):

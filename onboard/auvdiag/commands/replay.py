@@ -39,8 +39,8 @@ def command(
     files get only the sensor checks, unless --model or --config is given.
     """
     from auvdiag.errors import FileError
+    from auvdiag.recordings.missions import gather
     from auvdiag.replay.batch import replay_all
-    from auvdiag.replay.missions import gather
     from auvdiag.replay.player import Choices, cached_model
     from auvdiag.replay.printing import overview, story
     from auvdiag.text import printable

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from auvdiag.daemon.worker import Worker
-from auvdiag.engine.alarms import AlarmState
+from auvdiag.engine.alarms.lifecycle import AlarmState
 from auvdiag.errors import FileError
 from auvdiag.models.model import Versioned
 

@@ -16,11 +16,11 @@ from auvdiag.daemon.intake import Intake
 from auvdiag.endpoints import is_listening
 from auvdiag.engine.context import DISARMED, MOTORS_OFF
 from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.frames import STOPPED
 from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.streams.vibration.frames import STOPPED
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.messages import Status, StreamStatus
-from auvdiag.models.model import STRANGE
+from auvdiag.models.model import OUT_OF_DISTRIBUTION
 
 OK, WARNING, NO_GO = "ok", "warning", "no-go"
 LEAST_FREE_MB = 20
@@ -106,7 +106,7 @@ def _stream(name: str, stream: StreamStatus) -> Result:
     reason = stream.reason or ""
     text = f"{name}: {stream.received} packets, {stream.lost} lost; {stream.label or reason}"
     # On deck a model has nothing to judge, and that is no reason to stay ashore.
-    if stream.state == "fault" or reason.startswith(STRANGE):
+    if stream.state == "fault" or reason.startswith(OUT_OF_DISTRIBUTION):
         return WARNING, text
     resting = reason in (DISARMED, MOTORS_OFF, STOPPED) or stream.model is None
     return NO_GO if stream.state == "stale" or (stream.state == "unknown" and not resting) else OK, text

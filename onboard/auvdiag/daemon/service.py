@@ -14,7 +14,7 @@ from auvdiag.engine.setup import Setup
 from auvdiag.events import Event, Skipped, Tick, Trouble
 from auvdiag.messages import Body, Stamp
 from auvdiag.narration import WARNING, Line, Narrator
-from auvdiag.recordings.recorder import Recorder
+from auvdiag.recorder.recorder import Recorder
 
 # What may wait for the disk: some twenty seconds of four thrusters.
 MAX_UNWRITTEN_BYTES = 8 << 20
@@ -101,5 +101,6 @@ class Service:
         if self._unsaved and self._at - self._saved_at >= RETRY_S:
             self._save()
         problem = self._unsaved or self._recorder.problem
-        if bool(problem) != ("storage" in self.engine.alarms.standing) and (problem or self._recorder.proven):
+        alarmed = bool(self.engine.state.alarms.of("storage"))
+        if bool(problem) != alarmed and (problem or self._recorder.proven):
             self.handle(Trouble(self._at, "storage", problem))

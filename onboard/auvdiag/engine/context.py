@@ -2,13 +2,9 @@
 
 from msgspec import Struct
 
-from auvdiag.channels import PWMS
-from auvdiag.engine.screen import Track
+from auvdiag.channels import PWMS, SURFACE_M, is_running
+from auvdiag.engine.streams.navigation.screen import Track
 
-# Controllers idle within this many microseconds of the stopped PWM.
-PWM_DEADBAND = 15.0
-# Waves and a floating vehicle's own draught stay within this.
-SURFACE_M = 0.3
 DISARMED = "the vehicle is disarmed"
 MOTORS_OFF = "the motors are off"
 
@@ -32,7 +28,7 @@ class Context(Struct):
         for name in self.pwms:
             # An unused output reads zero.
             if pwm := tracks[name].value:
-                self.thrusting = abs(pwm - pwm_stopped) > PWM_DEADBAND
+                self.thrusting = is_running(pwm, pwm_stopped)
                 if self.thrusting:
                     return
 

@@ -2,12 +2,12 @@
 
 from msgspec import Struct, field, structs
 
-from auvdiag.engine.alarms import Alarms, AlarmState, Finding
+from auvdiag.engine.alarms.lifecycle import Alarms, AlarmState, Finding
 from auvdiag.engine.diagnoser import NavigationState
 from auvdiag.engine.monitor import Monitor, MonitorState
 from auvdiag.engine.navigation import Navigation
-from auvdiag.engine.sequence import Sender
 from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.streams.sequence import Sender
 from auvdiag.engine.thruster import Thruster
 from auvdiag.events import Control, Event, NavSample, Skipped, Tick, Trouble, VibPacket
 from auvdiag.messages import AlarmChange, Body, Counters, Message, State, Status, StreamStatus
@@ -84,6 +84,11 @@ class Engine:
         elif isinstance(event, Trouble):
             self._trouble(event)
         return self._out
+
+    @property
+    def channels(self) -> list[str]:
+        """The navigation channels seen so far."""
+        return list(self.state.navigation.screen.tracks)
 
     def status(self, at: float) -> Status:
         members, skipped = self.state.navigation.timeline.members, self.state.skipped

@@ -5,13 +5,13 @@ from msgspec import Struct, field, structs
 
 from auvdiag.channels import ANGLES, describe
 from auvdiag.engine.context import Context
-from auvdiag.engine.fill import fill
 from auvdiag.engine.jolts import without_jolts
 from auvdiag.engine.monitor import Monitor
-from auvdiag.engine.screen import Screen, Track
 from auvdiag.engine.sensors import SensorState
-from auvdiag.engine.timeline import Timeline
-from auvdiag.engine.window import Window
+from auvdiag.engine.streams.navigation.fill import fill
+from auvdiag.engine.streams.navigation.screen import Screen, Track
+from auvdiag.engine.streams.navigation.timeline import Timeline
+from auvdiag.engine.streams.navigation.window import Window
 from auvdiag.models.card import Card, Fill
 
 MAX_FILLED = 0.85
@@ -89,13 +89,15 @@ class Diagnoser:
             monitor.abstain("unknown", f"more than {MAX_FILLED:.0%} of the window is filled in", filled)
         else:
             prediction = monitor.model.predict(view)
-            healthy = not prediction.strange and prediction.probabilities[self._normal] > HEALTHY
+            healthy = not prediction.out_of_distribution and prediction.probabilities[self._normal] > HEALTHY
             if not healthy and (calmed := without_jolts(raw, view.values, self._shaken)) is not None:
                 prediction = monitor.model.predict(fill(calmed, card))
             thin = (1 - filled) * length < EVIDENT_SHARE * card.min_steps
             seconds = 0.0 if thin or self._in_doubt() else spacing / card.rate_hz
-            if prediction.strange:
-                monitor.puzzle(prediction.strange, filled, seconds * (state.context.submerged is not False))
+            if prediction.out_of_distribution:
+                monitor.puzzle(
+                    prediction.out_of_distribution, filled, seconds * (state.context.submerged is not False)
+                )
             else:
                 monitor.judge(prediction, filled, seconds)
 

@@ -6,10 +6,10 @@ from operator import mul
 from msgspec import Struct, field, structs
 
 from auvdiag import settings
-from auvdiag.engine.alarms import Alarms, Finding
-from auvdiag.engine.frames import FramerState
-from auvdiag.engine.policy import rules
-from auvdiag.engine.window import WindowState
+from auvdiag.engine.alarms.lifecycle import Alarms, Finding
+from auvdiag.engine.alarms.policy import rules
+from auvdiag.engine.streams.navigation.window import WindowState
+from auvdiag.engine.streams.vibration.frames import FramerState
 from auvdiag.messages import Diagnosis, State
 from auvdiag.models.model import Model, Prediction
 

@@ -1,10 +1,10 @@
 """The navigation stream: samples from any number of senders, through checks and windows, to monitors."""
 
-from auvdiag.engine.alarms import Alarms, Finding
+from auvdiag.engine.alarms.lifecycle import Alarms, Finding
 from auvdiag.engine.diagnoser import RACING, Diagnoser, NavigationState
 from auvdiag.engine.monitor import Monitor
 from auvdiag.engine.sensors import CHECK_EVERY_S, RECOVERED_S, SensorChecks
-from auvdiag.engine.sequence import Arrival
+from auvdiag.engine.streams.sequence import Arrival
 from auvdiag.events import NavSample
 from auvdiag.messages import Counters, Diagnosis
 from auvdiag.models.card import Fill

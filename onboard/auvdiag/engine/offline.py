@@ -6,12 +6,12 @@ import numpy as np
 from msgspec import structs
 
 from auvdiag.engine.core import TICK_S, Engine, EngineState
-from auvdiag.engine.frames import Framer, FramerState
-from auvdiag.engine.screen import Screen
-from auvdiag.engine.sequence import Arrival, Sender
 from auvdiag.engine.setup import Setup
-from auvdiag.engine.timeline import Timeline
-from auvdiag.engine.window import Window, WindowState
+from auvdiag.engine.streams.navigation.screen import Screen
+from auvdiag.engine.streams.navigation.timeline import Timeline
+from auvdiag.engine.streams.navigation.window import Window, WindowState
+from auvdiag.engine.streams.sequence import Arrival, Sender
+from auvdiag.engine.streams.vibration.frames import Framer, FramerState
 from auvdiag.events import Event, Floats, NavSample, Sample, Tick, VibPacket
 from auvdiag.messages import Diagnosis, Message
 from auvdiag.models.card import Card

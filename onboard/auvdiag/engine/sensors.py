@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from auvdiag.channels import ANGLES, describe
-from auvdiag.engine.alarms import Alarms, Finding
+from auvdiag.engine.alarms.lifecycle import Alarms, Finding
 from auvdiag.engine.context import Context
-from auvdiag.engine.screen import PER_METRE, SPIKES_KEPT, Track
+from auvdiag.engine.streams.navigation.screen import PER_METRE, SPIKES_KEPT, Track
 from auvdiag.messages import ChannelStatus, Severity
 from auvdiag.settings import Sensors
 

@@ -1,11 +1,11 @@
 """One thruster's stream: packets, through frames, to monitors."""
 
-from auvdiag.engine.frames import STOPPED, Framer
 from auvdiag.engine.monitor import Monitor
-from auvdiag.engine.sequence import Arrival, Sender
+from auvdiag.engine.streams.sequence import Arrival, Sender
+from auvdiag.engine.streams.vibration.frames import STOPPED, Framer
 from auvdiag.events import VibPacket
-from auvdiag.features import View
 from auvdiag.messages import Counters
+from auvdiag.models.features import View
 
 
 class Thruster:
@@ -34,7 +34,7 @@ class Thruster:
                     monitor.forget()
                 if frame.flaw:
                     monitor.puzzle(frame.flaw, 0.0, seconds)
-                elif (prediction := monitor.model.predict(View(frame.values))).strange:
-                    monitor.puzzle(prediction.strange, 0.0, seconds)
+                elif (prediction := monitor.model.predict(View(frame.values))).out_of_distribution:
+                    monitor.puzzle(prediction.out_of_distribution, 0.0, seconds)
                 else:
                     monitor.judge(prediction, 0.0, seconds)

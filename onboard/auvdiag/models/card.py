@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-FORMAT = 1
+FORMAT = 2
 METADATA_KEY = "auvdiag"
 
 Fill = Literal["forward", "local_mean"]
@@ -50,7 +50,7 @@ class Card(Struct, frozen=True, kw_only=True):
     pwm_stopped: float | None = None
     # Vibration weaker than this, in g RMS, comes from a stopped thruster.
     stopped_rms_g: float = 0.0
-    # The module of `auvdiag.features` that turns a window or frame into the graph's input.
+    # The module of `auvdiag.models.features` that turns a window or frame into the graph's input.
     features: Annotated[str, Meta(pattern="^[a-z][a-z_]*$")]
     # Parameters of that module, such as each channel's median and interquartile range.
     scaling: dict[str, tuple[float, ...]] = {}
@@ -60,6 +60,8 @@ class Card(Struct, frozen=True, kw_only=True):
     # Evidence grows by risk - false_alarm_cost * p(normal) each second, and alarms at `threshold`.
     false_alarm_cost: Cost = 0.5
     threshold: Positive = 0.5
+    # For labels that have a threshold of their own.
+    thresholds: dict[str, Positive] = {}
     # Where it came from: data and its credit, architecture, seed, scores.
     origin: dict[str, Any] = {}
 

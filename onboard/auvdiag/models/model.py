@@ -13,21 +13,25 @@ import msgspec
 import numpy as np
 
 from auvdiag.errors import FileError
-from auvdiag.features import View, extractor
 from auvdiag.models.card import FORMAT, METADATA_KEY, Card
+from auvdiag.models.features import View, extractor
 from auvdiag.models.runtime import open_session
 
 BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
-STRANGE = "unlike the training data"
+OUT_OF_DISTRIBUTION = "unlike the training data"
 
 
 class Prediction(NamedTuple):
     # Empty when the data is strange.
     probabilities: list[float]
     # Why the model cannot judge this data, or None.
-    strange: str | None = None
+    out_of_distribution: str | None = None
     blame: list[float] | None = None
+    # For a fault, what a person should be told: a sentence, and the values behind it by channel.
+    explanation: str | None = None
+    measured: dict[str, float] | None = None
+    expected: dict[str, float] | None = None
 
 
 class Model:
@@ -57,11 +61,11 @@ class Model:
             inside = (summary >= self._low) & (summary <= self._high)
             if len(inside) - np.count_nonzero(inside) > ranges.tolerated:
                 names = ", ".join(ranges.names[index] for index in np.flatnonzero(~inside)[:3])
-                return Prediction([], f"{STRANGE}: {names}")
+                return Prediction([], f"{OUT_OF_DISTRIBUTION}: {names}")
         outputs = self._session.run(self._outputs, {self._input: features[None]})
         probabilities = outputs[0][0].tolist()
         if not math.isfinite(sum(probabilities)):
-            return Prediction([], f"{STRANGE}: the model's output is not a number")
+            return Prediction([], f"{OUT_OF_DISTRIBUTION}: the model's output is not a number")
         return Prediction(probabilities, None, outputs[1][0].tolist() if len(outputs) > 1 else None)
 
     def _rehearse(self) -> None:

@@ -13,6 +13,7 @@ from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
 from zstandard import ZstdError
 
+from auvdiag.engine import snapshot
 from auvdiag.engine.core import EngineState
 from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
@@ -70,7 +71,7 @@ class Segment:
             try:
                 hashes = msgspec.json.decode(self.header.fields["models"], type=dict[str, str])
                 settings = msgspec.json.decode(self.header.fields["settings"], type=Settings)
-                state = msgspec.msgpack.decode(record.data, type=EngineState)
+                state = snapshot.load(record.data).state
                 named = {name: models[sha256] for name, sha256 in hashes.items()}
                 return Setup.load(settings, named.__getitem__), state
             except (ValueError, KeyError):

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import inspect
 
-from auvdiag.events import Control, Event, NavSample, Skipped, Tick, Trouble, VibPacket
+from auvdiag.events import AutopilotReport, Control, Event, NavSample, Skipped, Tick, Trouble, Utc, VibPacket
 
 FORMAT = 1
 METADATA = "auvdiag"
@@ -21,6 +21,8 @@ Part = Literal["nav", "vib"]
 EVENT_TOPICS: dict[type[Event], str] = {
     NavSample: "in.nav",
     VibPacket: "in.vib",
+    AutopilotReport: "in.autopilot",
+    Utc: "in.utc",
     Tick: "in.tick",
     Control: "in.control",
     Skipped: "in.skipped",

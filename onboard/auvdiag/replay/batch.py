@@ -9,7 +9,7 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event
 from auvdiag.messages import Message, Stamp
 from auvdiag.narration import as_json
-from auvdiag.replay.missions import Mission
+from auvdiag.recordings.missions import Mission
 from auvdiag.replay.player import Choices, Player
 from auvdiag.replay.summary import Summary
 

@@ -17,7 +17,7 @@ from auvdiag.messages import AlarmChange, Message
 from auvdiag.models.card import Fill
 from auvdiag.models.model import Model, load_model
 from auvdiag.recordings import ReadOptions
-from auvdiag.replay.missions import Mission, thruster_name
+from auvdiag.recordings.missions import Mission, thruster_name
 from auvdiag.settings import Navigation, Settings, Thruster
 
 cached_model = functools.cache(load_model)
@@ -169,5 +169,5 @@ def _drop_alarms_of_replaced_models(state: EngineState, recorded: Setup, setup: 
     hashes = {use.source: setup.models[use.model].sha256 for use in uses(setup.settings)}
     for use in uses(recorded.settings):
         if hashes.get(use.source) != recorded.models[use.model].sha256:
-            state.alarms.standing.pop(use.source, None)
-            state.alarms.standing.pop(f"data.{use.source}", None)
+            state.alarms.drop(use.source)
+            state.alarms.drop(f"data.{use.source}")

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 from msgspec import structs
 
-from auvdiag.features import extractor
-from auvdiag.features.window_stats import correlation_count
 from auvdiag.models.card import Card
+from auvdiag.models.features import extractor
+from auvdiag.models.features.window_stats import correlation_count
 from auvdiag_export.runs import Run
 from auvdiag_training.fitting import Examples, fit, seed_keras
 from auvdiag_training.metrics import Classes, calibration

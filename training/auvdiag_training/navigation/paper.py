@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from auvdiag.features import extractor
+from auvdiag.models.features import extractor
 from auvdiag_export.runs import Run
 from auvdiag_training.fitting import Examples, fit, seed_keras
 from auvdiag_training.navigation.dives import Dive

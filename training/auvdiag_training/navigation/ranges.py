@@ -3,8 +3,8 @@
 import numpy as np
 
 from auvdiag.events import Floats
-from auvdiag.features.window_stats import summary_names
 from auvdiag.models.card import Card, Ranges
+from auvdiag.models.features.window_stats import summary_names
 
 # This share of the training windows at each end does not stretch the span.
 TAIL = 0.01

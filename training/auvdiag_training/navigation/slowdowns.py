@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from auvdiag.channels import describe
 from auvdiag.engine.diagnoser import MIN_READINGS
-from auvdiag.engine.fill import fill
+from auvdiag.engine.streams.navigation.fill import fill
 from auvdiag.events import Floats
-from auvdiag.features import extractor
 from auvdiag.models.card import Card
+from auvdiag.models.features import extractor
 from auvdiag_training.navigation.windows import Window
 
 SLOWDOWNS = (2, 4, 10)

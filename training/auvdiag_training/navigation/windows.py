@@ -7,12 +7,12 @@ import numpy as np
 from msgspec import structs
 
 from auvdiag.engine.diagnoser import MAX_FILLED, MIN_READINGS
-from auvdiag.engine.fill import fill
+from auvdiag.engine.streams.navigation.fill import fill
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Floats
-from auvdiag.features import View
-from auvdiag.features.window_stats import RELATIVE
 from auvdiag.models.card import Card
+from auvdiag.models.features import View
+from auvdiag.models.features.window_stats import RELATIVE
 from auvdiag_training.navigation.loss import PATTERNS, lost
 from auvdiag_training.navigation.survey import Stretch
 

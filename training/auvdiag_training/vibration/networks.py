@@ -19,7 +19,7 @@ WIDTH = 64
 
 
 class Architecture(NamedTuple):
-    # A module of `auvdiag.features`.
+    # A module of `auvdiag.models.features`.
     features: str
     body: Callable[[Any], Any]
     epochs: int

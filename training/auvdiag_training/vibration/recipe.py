@@ -13,8 +13,8 @@ from scipy.special import log_softmax
 from auvdiag.engine import offline
 from auvdiag.errors import FileError
 from auvdiag.events import Floats
-from auvdiag.features import View, extractor
 from auvdiag.models.card import Card, Ranges
+from auvdiag.models.features import View, extractor
 from auvdiag_export.runs import Run
 from auvdiag_training.dataset import Dataset
 from auvdiag_training.fitting import Examples, fit, seed_keras
@@ -124,7 +124,7 @@ def learn(lesson: Lesson, watched: Sequence[Signal] = ()) -> tuple[Run, History]
     is_level = np.arange(pool.summaries.shape[1]) < len(lesson.card.channels)
     margin = np.where(is_level, LEVEL_MARGIN_DB, SHAPE_MARGIN_DB) * np.log(10) / 10
     ranges = Ranges(
-        import_module(f"auvdiag.features.{lesson.card.features}").summary_names(lesson.card),
+        import_module(f"auvdiag.models.features.{lesson.card.features}").summary_names(lesson.card),
         tuple((pool.summaries.min(axis=0) - margin).tolist()),
         tuple((pool.summaries.max(axis=0) + margin).tolist()),
     )

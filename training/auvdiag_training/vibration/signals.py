@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from auvdiag import recordings
 from auvdiag.engine import offline
-from auvdiag.engine.frames import MAX_G, Framer, FramerState
+from auvdiag.engine.streams.vibration.frames import MAX_G, Framer, FramerState
 from auvdiag.errors import FileError
 from auvdiag.events import Floats, VibPacket
 from auvdiag.models.card import Card

@@ -1,0 +1,1 @@
+"""What a recording holds, and a draft of a profile for it."""

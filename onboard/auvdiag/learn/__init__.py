@@ -1,0 +1,1 @@
+"""Learning from recordings: what every learner shares, and the learners that need no TensorFlow."""

@@ -1,0 +1,77 @@
+"""Writes what was learnt as an ONNX graph: figures in; probabilities and each channel's blame out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from auvdiag.learn.anomaly.normal import Check, Matrix, Normal
+from auvdiag.models.save import OPSET
+
+LABELS = ("normal", "anomaly")
+# The odds of an anomaly are the worst squared deviation, in units of its limit, to a power: even at
+# the limit. Lone figures come near their limits by chance far more often than a distance over many
+# does. Their higher power keeps that noise from hiding how unusual the whole is.
+TOGETHER_POWER, ALONE_POWER = 2.0, 5.0
+# Keeps the odds finite.
+MAX_ODDS = 1e30
+
+
+def build_graph(
+    phases: Sequence[Sequence[Normal]], checks: Sequence[Check], owners: Matrix
+) -> onnx.ModelProto:
+    """Each phase has a `Normal` for each check. `owners` is [figure, channel]: who is to blame."""
+    linear = np.vstack(
+        [
+            np.hstack([part for normal in phase for part in (normal.deviation, normal.doubt)])
+            for phase in phases
+        ]
+    )
+    size = linear.shape[1]
+    widening = np.zeros((size, size))
+    groups, powers, blame = [], [], np.zeros((size, owners.shape[1]))
+    start = 0
+    for check, normal in zip(checks, phases[0], strict=True):
+        middle = start + normal.deviation.shape[1]
+        end = middle + normal.doubt.shape[1]
+        widening[middle:end, start:end] = 1
+        groups.append(np.pad(check.groups(), ((start, size - middle), (0, 0))))
+        powers += [TOGETHER_POWER] if check.together else [ALONE_POWER] * len(check.judged)
+        blame[start:middle] = owners[list(check.judged)]
+        start = end
+
+    weights = {
+        "linear": linear,
+        "widening": widening,
+        "groups": np.hstack(groups),
+        "owners": blame,
+        "powers": np.array(powers),
+        "most": np.array(MAX_ODDS),
+        "against": np.array([0, 1]),
+    }
+    nodes = [
+        helper.make_node("MatMul", ["figures", "linear"], ["deviations"]),
+        helper.make_node("Mul", ["deviations", "deviations"], ["squares"]),
+        helper.make_node("MatMul", ["squares", "widening"], ["widths"]),
+        helper.make_node("Div", ["squares", "widths"], ["shares"]),
+        helper.make_node("MatMul", ["shares", "groups"], ["scores"]),
+        helper.make_node("Pow", ["scores", "powers"], ["each"]),
+        helper.make_node("ReduceMax", ["each"], ["worst"], axes=[1]),
+        helper.make_node("Clip", ["worst", "", "most"], ["finite"]),
+        helper.make_node("Pow", ["finite", "against"], ["odds"]),
+        helper.make_node("LpNormalization", ["odds"], ["probabilities"], axis=1, p=1),
+        helper.make_node("MatMul", ["shares", "owners"], ["blame"]),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "baseline",
+        [_batch("figures", len(linear))],
+        [_batch("probabilities", len(LABELS)), _batch("blame", owners.shape[1])],
+        [numpy_helper.from_array(value.astype(np.float32), name) for name, value in weights.items()],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+
+
+def _batch(name: str, size: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from auvdiag.engine import offline
+from auvdiag.errors import AuvdiagError
+from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.simulator.thruster import FAULTS, spin
+
+
+@pytest.fixture(scope="module")
+def model():
+    return learn_vibration([list(spin(1, seed=seed)) for seed in range(16)])
+
+
+def said(packets, model, prefix):
+    return [body for topic, body in offline.diagnose(packets, model) if topic.startswith(prefix)]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_alarms_only_once_it_has_begun(model, fault):
+    first = said(spin(6, seed=40, fault=fault, fault_at_s=3, severity=1), model, "alarm")[0]
+    assert first.label == "anomaly"
+    assert first.t > 3
+
+
+def test_the_axis_at_fault_is_named(model):
+    signal = np.hstack([each.counts() * each.scale for each in spin(1, seed=40)])
+    signal[2] += 3 * np.sin(np.arange(signal.shape[1]) / 4)
+    assert said(offline.packets(signal, 12_800), model, "fault.")[-1].reason == "mostly z"
+
+
+def test_a_stopped_thruster_is_unknown(model):
+    faint = [replace(each, scale=each.scale / 100) for each in spin(1, seed=40)]
+    assert said(faint, model, "fault.")[-1].reason == "the thruster is stopped"
+
+
+def test_one_recording_of_one_axis_will_do():
+    model = learn_vibration([list(spin(8, seed=1, axes=1))])
+    assert model.card.channels == ("x",)
+    assert said(spin(2, seed=1, axes=1), model, "fault.")[-1].state == "ok"
+
+
+@pytest.mark.parametrize("seconds", [0, 0.05, 2])
+def test_too_little_data_is_refused(seconds):
+    with pytest.raises(AuvdiagError, match="too little data"):
+        learn_vibration([list(spin(seconds, seed=1))])
