@@ -10,6 +10,7 @@ from typing import Protocol, cast
 from auvdiag.errors import FileError
 from auvdiag.events import Event, NavSample, Sample, Skipped, VibPacket
 from auvdiag.recordings import manifest
+from auvdiag.recordings.chunks import INPUT, gzip_damage, plain_name
 from auvdiag.recordings.options import Identity, ReadOptions
 from auvdiag.recordings.span import select
 from auvdiag.text import printable
@@ -26,6 +27,8 @@ READERS = {
     ".mcap": "mission",
 }
 DEFAULTS = ReadOptions()
+# Like a manifest, it speaks of the recordings round it, and is none itself.
+LABELS = "labels.csv"
 
 
 class Reader(Protocol):
@@ -41,7 +44,9 @@ def identify(path: Path | str, options: ReadOptions = DEFAULTS) -> Identity:
 def read(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Event]:
     """Every event, with `Skipped` for what is damaged. Raises FileError for a file that cannot be used."""
     path = Path(path)
-    return select(_reader(path).read(path, options), path, options.from_s, options.to_s)
+    return select(
+        _with_gzip_damage(_reader(path).read(path, options), path), path, options.from_s, options.to_s
+    )
 
 
 def samples(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Sample]:
@@ -63,14 +68,22 @@ def find(folder: Path | str) -> list[Path]:
         raise FileError(folder, "no such folder")
     found: list[Path] = []
     for path in sorted(folder.iterdir(), key=_natural):
-        if path.name.startswith(".") or path.name.lower() == manifest.NAME:
+        if path.name.startswith(".") or path.name.lower() in (manifest.NAME, LABELS):
             continue
         if path.is_dir():
             leads_back = folder.resolve().is_relative_to(path.resolve())
             found += [] if leads_back else find(path)
-        elif path.suffix.lower() in READERS:
+        elif plain_name(path).suffix.lower() in READERS:
             found.append(path)
     return found
+
+
+def _with_gzip_damage(events: Iterator[Event], path: Path) -> Iterator[Event]:
+    event = None
+    for event in events:
+        yield event
+    if damage := gzip_damage(path):
+        yield Skipped(event.at if event else 0.0, INPUT, "malformed", damage)
 
 
 def _natural(path: Path) -> list[str | int]:
@@ -83,4 +96,4 @@ def _reader(path: Path) -> Reader:
         raise FileError(path, "it is a folder, not a recording")
     if not path.is_file():
         raise FileError(path, "it is not a regular file" if path.exists() else "no such file")
-    return cast(Reader, import_module(f"{__name__}.{READERS.get(path.suffix.lower(), 'table')}"))
+    return cast(Reader, import_module(f"{__name__}.{READERS.get(plain_name(path).suffix.lower(), 'table')}"))

@@ -1,9 +1,21 @@
 """What the readers of logs share: a file's bytes in pieces, and receive times made from its clock."""
 
+import gzip
+import tempfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from auvdiag.errors import FileError
+
 CHUNK_BYTES = 64 * 1024
+# Logs shrink 3 to 30 times, and those of an idle vehicle 100. Gzip can reach 1,000, on what is no log.
+MAX_INFLATION = 250
+# So little is harmless, however far it was shrunk.
+FREE_INFLATION_BYTES = 16 << 20
+GZIP_MARK = b"\x1f\x8b\x08"
+_GZIP_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 # Names the sender of a file's samples.
 INPUT = "file"
 # A clock that goes back further than this has restarted; less is a late sample.
@@ -15,8 +27,55 @@ STEP_S = 0.05
 
 
 def chunks(path: Path) -> Iterator[bytes]:
+    """The content, inflated if it is gzipped. It ends quietly at damage, which `gzip_damage` tells of."""
+    if is_gzipped(path):
+        with suppress(*_GZIP_DAMAGE):
+            yield from _inflate(path)
+        return
     with path.open("rb") as stream:
         while chunk := stream.read(CHUNK_BYTES):
+            yield chunk
+
+
+def is_gzipped(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(GZIP_MARK)) == GZIP_MARK
+
+
+def gzip_damage(path: Path) -> str | None:
+    try:
+        for _ in _inflate(path) if is_gzipped(path) else ():
+            pass
+    except _GZIP_DAMAGE:
+        return "its gzip compression is cut off or damaged"
+    return None
+
+
+def plain_name(path: Path) -> Path:
+    """dive.csv for dive.csv.gz."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+@contextmanager
+def seekable(path: Path) -> Iterator[Path]:
+    """The file itself, or an inflated copy, for the libraries that move about in a file."""
+    if not is_gzipped(path):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="auvdiag-") as folder:
+        copy = Path(folder, plain_name(path).name)
+        with copy.open("wb") as file:
+            file.writelines(chunks(path))
+        yield copy
+
+
+def _inflate(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as packed, gzip.open(packed) as stream:
+        while chunk := stream.read1(CHUNK_BYTES):
+            if stream.tell() > FREE_INFLATION_BYTES + MAX_INFLATION * packed.tell():
+                raise FileError(
+                    path, f"it inflates to over {MAX_INFLATION} times its size; if it is a log, gunzip it"
+                )
             yield chunk
 
 

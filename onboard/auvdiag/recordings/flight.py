@@ -20,6 +20,7 @@ from auvdiag.errors import FileError
 from auvdiag.events import Event, Skipped, VibPacket
 from auvdiag.messages import AlarmChange
 from auvdiag.models.model import MAX_MODEL_BYTES, Model
+from auvdiag.recordings.chunks import seekable
 from auvdiag.recordings.flight_format import EVENT_TOPICS, FORMAT, METADATA, STATE, FileName
 from auvdiag.settings import Settings
 
@@ -154,7 +155,7 @@ def _twin(path: Path) -> Path | None:
 
 def _records(path: Path, losses: list[str]) -> Iterator[records.McapRecord]:
     """Every whole record. Checksums keep a damaged chunk from being taken for data."""
-    with path.open("rb") as file:
+    with seekable(path) as plain, plain.open("rb") as file:
         whole = 0
         try:
             for record in StreamReader(
@@ -163,7 +164,7 @@ def _records(path: Path, losses: list[str]) -> Iterator[records.McapRecord]:
                 whole = file.tell()
                 yield record
         except _DAMAGE:
-            unread = max(0, path.stat().st_size - whole)
+            unread = max(0, plain.stat().st_size - whole)
             losses.append(
                 f"{path.name} was cut off or damaged, with {unread} bytes after its last whole record"
             )

@@ -10,6 +10,7 @@ import soundfile
 from auvdiag.errors import FileError
 from auvdiag.events import Event
 from auvdiag.recordings import waveform
+from auvdiag.recordings.chunks import seekable
 from auvdiag.recordings.options import Identity, ReadOptions
 
 FULL_SCALE = {"PCM_U8": 2**7, "PCM_16": 2**15, "PCM_24": 2**23, "PCM_32": 2**31, "FLOAT": 1, "DOUBLE": 1}
@@ -21,7 +22,11 @@ def identify(path: Path, options: ReadOptions) -> Identity:
 
 def read(path: Path, options: ReadOptions) -> Iterator[Event]:
     try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream.fileno(), closefd=False) as sound:
+        with (
+            seekable(path) as plain,
+            plain.open("rb") as stream,
+            soundfile.SoundFile(stream.fileno(), closefd=False) as sound,
+        ):
             yield from _read(sound, path, options)
     except soundfile.LibsndfileError as error:
         raise FileError(path, f"not a readable WAV file: {error.error_string}") from None
