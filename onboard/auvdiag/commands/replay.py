@@ -39,10 +39,11 @@ def command(
     files get only the sensor checks, unless --model or --config is given.
     """
     from auvdiag.errors import FileError
+    from auvdiag.jobs import as_finished
     from auvdiag.recordings.missions import gather
-    from auvdiag.replay.batch import replay_all
     from auvdiag.replay.player import Choices, cached_model
     from auvdiag.replay.printing import overview, story
+    from auvdiag.replay.run import replay
     from auvdiag.text import printable
 
     settings = None
@@ -55,7 +56,20 @@ def command(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise FileError(report, "a report's name must end in .html")
     missions = gather(files, together)
-    summaries = replay_all(missions, Choices(options, settings, models, fill), as_lines, report, jobs)
+    choices = Choices(options, settings, models, fill)
+    if report:
+        from auvdiag.report import Chart, write_overview, write_report
+    if report and len(missions) == 1:
+        chart = Chart()
+        summaries = [replay(missions[0], choices, as_lines, chart.add)]
+        if not summaries[0].error:
+            write_report(report, summaries[0], chart)
+    else:
+        work = [(mission, choices, as_lines) for mission in missions]
+        done = dict(as_finished(replay, work, 1 if as_lines else jobs))
+        summaries = [done[index] for index in range(len(work))]
+        if report:
+            write_overview(report, summaries)
     if as_lines:
         for note in (note for summary in summaries for note in summary.notes):
             click.echo(f"auvdiag: {printable(note)}", err=True)

@@ -1,9 +1,7 @@
-"""Replays missions to summaries, JSON lines and reports. One bad file does not stop the others."""
+"""Replays a mission to a summary and to JSON lines. A bad file spoils only its own summary."""
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event
@@ -12,31 +10,6 @@ from auvdiag.narration import as_json
 from auvdiag.recordings.missions import Mission
 from auvdiag.replay.player import Choices, Player
 from auvdiag.replay.summary import Summary
-
-
-def replay_all(
-    missions: Sequence[Mission], choices: Choices, as_lines: bool, report: Path | None, jobs: int
-) -> list[Summary]:
-    if report:
-        from auvdiag.report import Chart, write_overview, write_report
-    if report and len(missions) == 1:
-        chart = Chart()
-        summary = replay(missions[0], choices, as_lines, chart.add)
-        if not summary.error:
-            write_report(report, summary, chart)
-        return [summary]
-    one = partial(replay, choices=choices, as_lines=as_lines)
-    if jobs == 1 or as_lines or len(missions) == 1:
-        summaries = list(map(one, missions))
-    else:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        with ProcessPoolExecutor(min(jobs, len(missions)), get_context("spawn")) as pool:
-            summaries = list(pool.map(one, missions))
-    if report:
-        write_overview(report, summaries)
-    return summaries
 
 
 def replay(
