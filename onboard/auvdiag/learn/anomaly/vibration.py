@@ -11,6 +11,7 @@ from auvdiag.errors import AuvdiagError
 from auvdiag.events import VibPacket
 from auvdiag.learn.anomaly.graph import LABELS, build_graph
 from auvdiag.learn.anomaly.normal import Check, Windows, learn
+from auvdiag.learn.stopped import stopped_rms_g
 from auvdiag.models.card import Card
 from auvdiag.models.features import View, extractor
 from auvdiag.models.model import Model
@@ -26,8 +27,6 @@ MIN_FRAMES = 60
 THRESHOLD_S = 0.75
 # A band's power is taken to vary by at least this share from one day to the next.
 POWER_FLOOR = 0.15
-# Vibration under this share of the usual RMS comes from a stopped thruster.
-STOPPED_SHARE = 0.1
 
 
 def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "baseline") -> Model:
@@ -54,13 +53,13 @@ def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "base
         false_alarm_cost=1.0,
         threshold=THRESHOLD_S,
     )
-    windows, stopped_rms_g = _windows(recordings, card)
+    windows, stopped_g = _windows(recordings, card)
     bands = windows.figures.shape[1] - 1
     check = Check(judged=tuple(range(1, bands + 1)), floors=(POWER_FLOOR,) * bands)
     owners = np.vstack([np.zeros(axes), np.eye(axes).repeat(bands // axes, axis=0)])
     origin = {"recordings": len(firsts), "seconds": round(_seconds(len(windows.figures), card))}
     graph = build_graph([[learn(windows, check)]], [check], owners)
-    return assemble(graph, replace(card, stopped_rms_g=stopped_rms_g, origin=origin))
+    return assemble(graph, replace(card, stopped_rms_g=stopped_g, origin=origin))
 
 
 def _windows(recordings: Sequence[Iterable[VibPacket]], card: Card) -> tuple[Windows, float]:
@@ -72,8 +71,8 @@ def _windows(recordings: Sequence[Iterable[VibPacket]], card: Card) -> tuple[Win
             figures.append(extract(View(frame))[0])
             sources.append(recording)
             levels.append(math.sqrt(frame.var(axis=1).mean()))
-    stopped_rms_g = STOPPED_SHARE * float(np.median(levels or [0.0]))
-    turning = np.array(levels) >= stopped_rms_g
+    stopped_g = stopped_rms_g(levels)
+    turning = np.array(levels) >= stopped_g
     if turning.sum() < MIN_FRAMES:
         raise AuvdiagError(
             f"too little data: the recordings hold {_seconds(turning.sum(), card):.1f} s of vibration "
@@ -81,9 +80,7 @@ def _windows(recordings: Sequence[Iterable[VibPacket]], card: Card) -> tuple[Win
         )
     # In half frames, with a gap between recordings.
     starts = np.arange(len(figures)) + np.array(sources)
-    return Windows(np.array(figures, np.float64), np.array(sources), starts, starts + 2)[
-        turning
-    ], stopped_rms_g
+    return Windows(np.array(figures, np.float64), np.array(sources), starts, starts + 2)[turning], stopped_g
 
 
 def _seconds(frames: int, card: Card) -> float:
