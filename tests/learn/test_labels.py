@@ -3,7 +3,7 @@ import math
 import pytest
 
 from auvdiag.errors import FileError
-from auvdiag.learn.labels import Span, spans
+from auvdiag.learn.labels import spans
 
 HEADER = "file,from_s,to_s,label,part,size\n"
 
@@ -23,11 +23,8 @@ def test_time_with_no_row_is_healthy_and_ignore_cuts_a_fault(tmp_path):
     (tmp_path / "labels.csv").write_text(
         HEADER + "faulty/1.tlog,90,,fouled,thruster2,0.3\n1.tlog,80,95,ignore,,\n"
     )
-    assert spans(log) == [
-        Span(0, 80, "normal"),
-        Span(80, 95, "ignore"),
-        Span(95, math.inf, "fouled", "thruster2", 0.3),
-    ]
+    assert brief(spans(log)) == [(0, 80, "normal"), (80, 95, "ignore"), (95, math.inf, "fouled")]
+    assert (spans(log)[-1].part, spans(log)[-1].size) == ("thruster2", 0.3)
     assert brief(spans(touch(tmp_path / "faulty" / "2.tlog"))) == [(0, math.inf, "normal")]
 
 

@@ -11,6 +11,7 @@ def grouped_folds(
 ) -> list[NDArray[np.intp]]:
     """For each fold, the places in `groups` that it holds out, with each label spread evenly.
 
+    A recording with several labels takes a place for each, under one group.
     There are fewer than `count` folds where the rarest label is in fewer groups than that.
     """
     group, label = _numbered(groups), _numbered([0] * len(groups) if labels is None else labels)

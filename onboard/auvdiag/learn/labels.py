@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from auvdiag.decode.cells import Numbers
 from auvdiag.errors import FileError
@@ -31,6 +32,8 @@ class Span(Struct, frozen=True):
     part: str | None = None
     # The fault's size, where a column of that name gives it: for a thruster, the share of thrust left.
     size: float | None = None
+    # Every cell of its row, by lower-case title.
+    cells: dict[str, str] = {}
 
     @property
     def is_fault(self) -> bool:
@@ -81,11 +84,11 @@ def _without(span: Span, holes: list[Span]) -> list[Span]:
         pieces.append((start_s, min(hole.from_s, span.to_s)))
         start_s = max(start_s, hole.to_s)
     pieces.append((start_s, span.to_s))
-    return [Span(begin, end, span.label, span.part, span.size) for begin, end in pieces if begin < end]
+    return [replace(span, from_s=begin, to_s=end) for begin, end in pieces if begin < end]
 
 
 def _rows_for(path: Path) -> list[Span]:
-    """From the nearest table that lists the file, by its path from there or else by its bare name."""
+    """From the nearest table that lists the file, by its path from there or by its bare name."""
     for folder in path.parents:
         table = folder / NAME
         if table.is_file():
@@ -132,7 +135,7 @@ def _span(row: dict[str, str]) -> Span:
     if times[0] >= times[1]:
         raise ValueError("to_s must be later than from_s")
     label = label.lower() if label.lower() in (NORMAL, IGNORE, *KNOWN_FAULTS) else label
-    return Span(times[0], times[1], label, row.get("part") or None, _number(row.get("size", "")))
+    return Span(times[0], times[1], label, row.get("part") or None, _number(row.get("size", "")), row)
 
 
 def _number(cell: str) -> float | None:

@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 FORMAT = 2
 METADATA_KEY = "auvdiag"
+# The label of a fault that is unlike all of a model's own.
+UNKNOWN_FAULT = "unknown_fault"
 
 Fill = Literal["forward", "local_mean"]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -32,6 +34,8 @@ class Card(Struct, frozen=True, kw_only=True):
     kind: Literal["navigation", "vibration"]
     role: Literal["classifier", "baseline"] = "classifier"
     labels: tuple[str, ...]
+    # Whether the graph gives one more column after the labels: novelty, where over 1 is unlike them all.
+    open_set: bool = False
     # Navigation channels, or the first one to three of the vibration axes x, y, z.
     channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=64)]
     units: tuple[str, ...]
@@ -50,17 +54,21 @@ class Card(Struct, frozen=True, kw_only=True):
     pwm_stopped: float | None = None
     # Vibration weaker than this, in g RMS, comes from a stopped thruster.
     stopped_rms_g: float = 0.0
+    # False for a vibration model learnt from integer WAVs of unknown scale, whose full scale counted as 1.
+    in_g: bool = True
     # The module of `auvdiag.models.features` that turns a window or frame into the graph's input.
     features: Annotated[str, Meta(pattern="^[a-z][a-z_]*$")]
     # Parameters of that module, such as each channel's median and interquartile range.
     scaling: dict[str, tuple[float, ...]] = {}
     ranges: Ranges = Ranges()
+    # The lowest and highest level that is accepted as healthy, for channels that have such, in their units.
+    healthy: dict[str, tuple[float, float]] = {}
     # costs[true][predicted]. Where empty, missing any fault costs 1.
     costs: tuple[tuple[Cost, ...], ...] = ()
     # Evidence grows by risk - false_alarm_cost * p(normal) each second, and alarms at `threshold`.
     false_alarm_cost: Cost = 0.5
     threshold: Positive = 0.5
-    # For labels that have a threshold of their own.
+    # For labels that have a threshold of their own, UNKNOWN_FAULT among them.
     thresholds: dict[str, Positive] = {}
     # Where it came from: data and its credit, architecture, seed, scores.
     origin: dict[str, Any] = {}

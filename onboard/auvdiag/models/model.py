@@ -19,6 +19,8 @@ from auvdiag.models.runtime import open_session
 
 BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
+# How protobuf writes the key that names a tensor's file.
+EXTERNAL_DATA = b"\x0a\x08location\x12"
 OUT_OF_DISTRIBUTION = "unlike the training data"
 
 
@@ -32,6 +34,8 @@ class Prediction(NamedTuple):
     explanation: str | None = None
     measured: dict[str, float] | None = None
     expected: dict[str, float] | None = None
+    # Set only for a fault that is unlike any label, which is a verdict though it is out of distribution.
+    nearest: str | None = None
 
 
 class Model:
@@ -42,6 +46,8 @@ class Model:
         try:
             self._session = open_session(graph)
         except Exception as error:
+            if EXTERNAL_DATA in graph:
+                raise FileError(where, "its weights lie in another file; save it as one ONNX file") from error
             raise FileError(where, f"not an ONNX model that can be run ({_brief(error)})") from error
         self.card = card = _read_card(self._session.get_modelmeta().custom_metadata_map, where)
         self._low = np.array(card.ranges.low, np.float32)
@@ -66,6 +72,9 @@ class Model:
         probabilities = outputs[0][0].tolist()
         if not math.isfinite(sum(probabilities)):
             return Prediction([], f"{OUT_OF_DISTRIBUTION}: the model's output is not a number")
+        if self.card.open_set and probabilities.pop() > 1:
+            nearest = self.card.labels[probabilities.index(max(probabilities))]
+            return Prediction([], f"a fault unlike any label; the nearest is {nearest}", nearest=nearest)
         return Prediction(probabilities, None, outputs[1][0].tolist() if len(outputs) > 1 else None)
 
     def _rehearse(self) -> None:
@@ -74,7 +83,7 @@ class Model:
         values = np.sin(np.arange(len(card.channels) * card.window, dtype=np.float32))
         features, summary = self._extract(View(values.reshape(-1, card.window)))
         outputs = self._session.run(self._outputs, {self._input: features[None]})
-        if outputs[0].shape != (1, len(card.labels)):
+        if outputs[0].shape != (1, len(card.labels) + card.open_set):
             raise ValueError(f"it gives shape {outputs[0].shape} for {len(card.labels)} labels")
         if len(outputs) > 1 and outputs[1].shape != (1, len(card.channels)):
             raise ValueError(f"it blames shape {outputs[1].shape} for {len(card.channels)} channels")
@@ -111,6 +120,8 @@ def _read_card(metadata: dict[str, str], where: object) -> Card:
         return msgspec.json.decode(metadata[METADATA_KEY], type=Card)
     except msgspec.DecodeError as error:
         raise FileError(where, f"bad metadata: {error}") from error
+    except RecursionError:
+        raise FileError(where, "bad metadata: it is nested too deeply") from None
 
 
 def _brief(error: Exception) -> str:

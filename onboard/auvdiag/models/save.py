@@ -7,8 +7,9 @@ import msgspec
 import onnx
 
 from auvdiag.errors import FileError
+from auvdiag.files import replacing
 from auvdiag.models.card import METADATA_KEY, Card
-from auvdiag.models.model import Model
+from auvdiag.models.model import Model, load_model
 
 OPSET = 17
 IR_VERSION = 8
@@ -29,9 +30,24 @@ def check_writable(folder: Path) -> None:
         raise FileError(folder, f"nothing can be written there ({error.strerror})") from error
 
 
-def save_model(model: Model, path: Path) -> None:
-    """Replaces `path` in one step, so that a daemon that reloads never reads half a model."""
+def check_replaceable(path: Path, kind: str, role: str, force: bool = False) -> None:
+    """Unless forced, a model replaces only one of its own kind and role. Call it before long work too."""
     check_writable(path.parent)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(model.graph)
-    partial.replace(path)
+    if force or not path.exists():
+        return
+    try:
+        card = load_model(path.absolute()).card
+    except FileError:
+        problem = "it is not a model that this release reads"
+    else:
+        if (card.kind, card.role) == (kind, role):
+            return
+        problem = f"it is a {card.kind} {card.role}, and the new model a {kind} {role}"
+    raise FileError(path, f"{problem}; choose another name, or replace it with --force")
+
+
+def save_model(model: Model, path: Path, force: bool = False) -> None:
+    """Replaces `path` in one step, so that a daemon that reloads never reads half a model."""
+    check_replaceable(path, model.card.kind, model.card.role, force)
+    with replacing(path) as temporary:
+        temporary.write_bytes(model.graph)

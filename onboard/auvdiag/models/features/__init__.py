@@ -25,6 +25,8 @@ class View(NamedTuple):
     mode: str | None = None
     # Vibration only: the latest reading of the thruster's `channel`, where it has one.
     command: float | None = None
+    # Vibration only: the shaft's speed, where it is known.
+    speed_rpm: float | None = None
 
 
 # Gives the graph's input, without a batch axis, and the summary that `card.ranges` bounds.
