@@ -51,6 +51,10 @@ class Card(Struct, frozen=True, kw_only=True):
     means: tuple[float, ...] = ()
     # What the vehicle was doing in training. While it is known not to be, the diagnosis is `unknown`.
     context: Literal["any", "armed", "thrusting"] = "any"
+    # Whether it learnt only from time under water. Then the surface is outside its context too.
+    submerged_only: bool = False
+    # Steps from one verdict to the next.
+    hop: Annotated[int, Meta(ge=1)] = 1
     pwm_stopped: float | None = None
     # Vibration weaker than this, in g RMS, comes from a stopped thruster.
     stopped_rms_g: float = 0.0
