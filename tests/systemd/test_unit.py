@@ -53,3 +53,7 @@ def test_nothing_hides_serial_ports_or_what_the_libraries_need():
     unit = settings()
     assert not unit.keys() & {"PrivateDevices", "DeviceAllow", "DevicePolicy", "ProtectClock", "ProcSubset"}
     assert {"AF_UNIX", "AF_INET", "AF_NETLINK"} <= set(unit["RestrictAddressFamilies"].split())
+
+
+def test_the_socket_folder_outlives_a_restart_and_a_stop():
+    assert settings()["RuntimeDirectoryPreserve"] == "yes"
