@@ -1,0 +1,85 @@
+"""What `auvdiag baseline` learns about a vehicle's parts, as the model's card stores it."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Size = Annotated[float, Meta(ge=0, le=1e9)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+# Angular accelerations in rad/s², linear ones in m/s² and current in A. `sink` is the second derivative of
+# depth, which stands in for `heave` while there is no accelerometer.
+Axis = Literal["roll", "pitch", "yaw", "surge", "sway", "heave", "sink", "current"]
+
+
+class Curve(Struct, frozen=True):
+    """From a command, as a share of full, to thrust or current as a share of that at full ahead."""
+
+    dead_band: Annotated[float, Meta(ge=0, le=0.5)]
+    exponent: Annotated[float, Meta(ge=0.5, le=4)]
+    # Full astern as a share of full ahead.
+    reverse: Annotated[float, Meta(gt=0, le=4)]
+    # The output grows as this power of the battery's voltage.
+    voltage_exponent: Annotated[float, Meta(ge=0, le=4)]
+
+
+class Timing(Struct, frozen=True):
+    """How a response follows its command."""
+
+    # Negative where the commands are stamped later than the sensor's readings.
+    delay_s: Annotated[float, Meta(ge=-1, le=2)]
+    lag_s: Positive
+    # The time in which drag comes to balance a thrust, for axes whose speed is not measured.
+    washout_s: Positive | None = None
+
+
+class Noise(Struct, frozen=True):
+    """What the model leaves over, as variances a step: white noise, a disturbance that fades, and a drift."""
+
+    white: Positive
+    disturbance: Positive
+    # The share of the disturbance that is left a step later.
+    memory: Annotated[float, Meta(ge=0, le=1)]
+    drift: Positive
+    # What the first two gain for each squared change in the thrusters' effects.
+    white_per_change: Size
+    disturbance_per_change: Size
+
+
+class Response(Struct, frozen=True):
+    axis: Axis
+    timing: Timing
+    # Of each thruster at full ahead.
+    effects: tuple[Number, ...]
+    # Of damping, righting and the like, by their names in `physics.TERMS`.
+    terms: dict[str, Number]
+    noise: Noise
+
+
+class Buoyancy(Struct, frozen=True):
+    """The vertical balance of forces. All is in units of one vertical thruster's full thrust, downwards."""
+
+    effects: tuple[Number, ...]
+    terms: dict[str, Number]
+    # A change beyond this is a fault.
+    limit: Positive
+
+
+class Parts(Struct, frozen=True, kw_only=True):
+    # The commands' channels.
+    thrusters: Annotated[tuple[str, ...], Meta(min_length=1, max_length=16)]
+    pwm_stopped: Number
+    # From stopped to full ahead.
+    pwm_span: Positive
+    thrust: Curve
+    current: Curve
+    # The voltage at which the curves hold.
+    volts: Positive | None = None
+    responses: Annotated[tuple[Response, ...], Meta(min_length=1, max_length=8)]
+    buoyancy: Buoyancy | None = None
+    battery_ohms: Positive | None = None
+
+    def __post_init__(self) -> None:
+        for each in (*self.responses, self.buoyancy):
+            if each and len(each.effects) != len(self.thrusters):
+                raise ValueError("there must be one effect for each thruster")
