@@ -117,8 +117,8 @@ def test_mavlink_over_udp_matches_the_log(folder, data):
     samples = list(recordings.samples(path))
     with daemon(folder, f'[[input]]\ntype = "udp"\nbind = "{address}"') as live:
         auvdiag("feed", path, "--to", f"udp://{address}", "--speed", 3)
-        live.wait_for(len(samples))
-        assert set(live.controller.status().channels) == {name for each in samples for name in each.values}
+        channels = {name for each in samples for name in each.values}
+        eventually(lambda: set(live.controller.status().channels) == channels)
 
 
 def test_malformed_messages_are_counted_logged_sparingly_and_skipped(folder):

@@ -1,42 +1,77 @@
 import math
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pymavlink.dialects.v20 import ardupilotmega as dialect
 
+from auvdiag import recordings
+from auvdiag.decode import mavlink_messages
 from auvdiag.decode.mavlink import MavlinkDecoder
-from foreign import attitude, causes, frame, navs
+from auvdiag.decode.mavlink_frames import Message
+from auvdiag.events import AutopilotReport, Utc
+from foreign import attitude, causes, frame, navs, tlog
+
+
+def decode(timed_frames, **sender):
+    """As the daemon does it: a flush when one is due."""
+    decoder, events = MavlinkDecoder("file", **sender), []
+    for at, data in [*timed_frames, (math.inf, b"")]:
+        while decoder.due_at < at:
+            events += decoder.flush(decoder.due_at)
+        events += decoder.feed(data, at)
+    return events
 
 
 def play(timed_frames, **sender):
-    decoder = MavlinkDecoder("udp", **sender)
-    return [event for at, data in timed_frames for event in decoder.feed(data, at)]
+    return [it for it in decode(timed_frames, **sender) if not isinstance(it, AutopilotReport | Utc)]
+
+
+def series(timed_frames, channel):
+    return [sample.values[channel] for sample in navs(decode(timed_frames)) if channel in sample.values]
+
+
+def reported(timed_frames, field):
+    reports = [it for it in decode(timed_frames) if isinstance(it, AutopilotReport)]
+    return [(it.at, getattr(it, field)) for it in reports if getattr(it, field) is not None]
 
 
 def readings(data):
     """What a frame adds once the vehicle's time is known."""
-    return [sample.values for sample in play([(0, attitude(1)), (0, data)])[1:]]
+    return [sample.values for sample in play([(0, attitude(1)), (1, data)])[1:]]
+
+
+def heartbeat(armed=False, state=4, mode=19):
+    return frame(
+        "HEARTBEAT", type=12, autopilot=3, base_mode=128 * armed, system_status=state, custom_mode=mode
+    )
+
+
+def test_message_definitions_are_pymavlinks():
+    for name, message in vars(mavlink_messages).items():
+        if isinstance(message, Message):
+            theirs = dialect.mavlink_map[message.id]
+            assert (name, message.seed) == (theirs.msgname, theirs.crc_extra)
 
 
 @pytest.mark.parametrize("form", [{"version": 1}, {"version": 2}, {"signed": True}])
 def test_attitude_is_in_degrees_at_the_vehicles_time(form):
     first, second = play([(3.0, 2 * attitude(12.5, roll=0.5, pitchspeed=-0.25, **form))])
     assert first == second
-    assert (first.t, first.at, first.seq, first.pwm_stopped, first.absolute_pressure) == (
-        12.5,
-        3,
-        None,
-        1500,
-        1,
-    )
+    assert (first.t, first.at, first.seq) == (12.5, 3, None)
+    assert (first.pwm_stopped, first.absolute_pressure) == (1500, True)
     assert (first.values["roll"], first.values["pitch_rate"]) == (math.degrees(0.5), math.degrees(-0.25))
 
 
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        (frame("SCALED_PRESSURE", press_abs=990), []),
-        (frame("SCALED_PRESSURE2", press_abs=1200), [{"pressure": 1200}]),
+        (
+            frame("SCALED_PRESSURE", press_abs=990, temperature=3150),
+            [{"hull_pressure": 990, "hull_temperature": 31.5}],
+        ),
+        (frame("SCALED_PRESSURE2", press_abs=1300), [{"pressure": 1300}]),
         (frame("GLOBAL_POSITION_INT", relative_alt=-2500), [{"depth": 2.5}]),
         (frame("RAW_IMU", zacc=-1000), [{"accel_x": 0, "accel_y": 0, "accel_z": pytest.approx(-9.80665)}]),
         (
@@ -45,13 +80,118 @@ def test_attitude_is_in_degrees_at_the_vehicles_time(form):
         ),
         (frame("SYS_STATUS", voltage_battery=433, current_battery=-1101), []),
         (frame("SYS_STATUS", voltage_battery=65535, current_battery=-1), []),
+        (frame("SYS_STATUS", current_battery=-1, onboard_control_sensors_enabled_extended=2), [{"leak": 1}]),
         (frame("SERVO_OUTPUT_RAW", servo2_raw=1600, servo12_raw=1100), [{"pwm2": 1600}]),
         (frame("SERVO_OUTPUT_RAW", port=1, servo1_raw=1600), []),
-        (frame("HEARTBEAT", autopilot=3, base_mode=209), [{"armed": 1}]),
+        (heartbeat(armed=True), [{"armed": 1, "leak": 0}]),
     ],
 )
 def test_only_true_readings_are_passed_on(data, expected):
     assert readings(data) == expected
+
+
+def step(n):
+    """The messages of one step at 10 Hz. Each reading tells the step's number."""
+    ms = 50_000 + 100 * n
+    return [
+        frame("SYS_STATUS", voltage_battery=12_000 + 100 * n, current_battery=-1),
+        attitude(ms / 1000, roll=math.radians(n)),
+        frame("GLOBAL_POSITION_INT", time_boot_ms=ms, relative_alt=-1000 * n),
+        frame("SERVO_OUTPUT_RAW", time_usec=1000 * ms + 2500, servo1_raw=1500 + n),
+        frame("RAW_IMU", time_usec=1000 * ms + 2500, xacc=n, zacc=-1000),
+    ]
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.3]), st.sampled_from([0, 2.5]))
+def test_a_step_is_one_sample_at_its_own_time_despite_loss_and_stalls(seed, loss, stall_s):
+    chance = random.Random(seed)
+    timed = [
+        (max(n / 10, 1 + stall_s if n >= 10 else 0) + index / 1000 * (not stall_s), data)
+        for n in range(50)
+        for index, data in enumerate(step(n))
+        if n == 0 or chance.random() >= loss
+    ]
+    samples = play(timed)
+    for sample in samples:
+        n = round(10 * (sample.t - 50))
+        assert sample.values.get("roll", n) == pytest.approx(n, abs=1e-3)
+        assert sample.values.get("pwm1", 1500 + n) == 1500 + n
+    if not loss and not stall_s:
+        assert [len(sample.values) for sample in samples] == [12] * 50
+    assert 45 <= len(samples) <= 52
+
+
+def test_a_log_gives_what_the_live_link_gave(tmp_path):
+    chance = random.Random(1)
+    frames = [data for n in range(60) for data in (*step(n), heartbeat(state=4 + n // 30))]
+    at, timed = 0.0, []
+    for data in frames:
+        timed.append((at, data))
+        at += chance.choice([0, 0, 0, 1 / 64, 1 / 16, 1 / 2])
+    (tmp_path / "dive.tlog").write_bytes(tlog(timed))
+    assert [it for it in recordings.read(tmp_path / "dive.tlog") if not isinstance(it, Utc)] == decode(timed)
+
+
+def test_the_burst_that_ends_a_stream_is_due_at_once():
+    decoder = MavlinkDecoder("udp")
+    assert not navs(decoder.feed(b"".join(step(1)), 7.0))
+    assert decoder.due_at < 7.05
+    assert len(navs(decoder.flush(decoder.due_at))) == 1
+    assert decoder.due_at == math.inf
+
+
+def test_a_position_stamped_with_an_old_gps_fix_does_not_set_the_clock():
+    stale = frame("GLOBAL_POSITION_INT", time_boot_ms=3000, relative_alt=-1000)
+    assert [sample.t for sample in play((n, stale + attitude(50 + n)) for n in range(3))] == [50, 51, 52]
+
+
+def text(words, **fields):
+    return frame("STATUSTEXT", text=words.encode(), **fields)
+
+
+def test_texts_are_passed_on_with_their_chunks_joined():
+    long = "é" * 24 + "xé and the rest"
+    first, rest = long.encode()[:50], long.encode()[50:]
+    chunks = frame("STATUSTEXT", text=first, id=7) + frame("STATUSTEXT", text=rest, id=7, chunk_seq=1)
+    timed = [(0, text("Low battery", severity=4)), (1, chunks), (2, text("y" * 50, id=8))]
+    timed.append((3, text("Leak Detected", component=193)))
+    assert reported(timed, "text") == [(0, "Low battery"), (1, long), (2.25, "y" * 50)]
+    assert reported(timed, "priority")[0] == (0, 4)
+
+
+def test_state_is_reported_on_change_and_once_a_second():
+    def status(healthy):
+        sensors = {f"onboard_control_sensors_{key}": 0x10000009 for key in ("present", "enabled")}
+        return frame("SYS_STATUS", onboard_control_sensors_health=healthy, **sensors)
+
+    timed = [(n / 4, status(0x1 if n in (6, 7) else 0x9)) for n in range(13)]
+    assert reported(timed, "unhealthy") == [(0, ()), (1, ()), (1.5, ("depth sensor",)), (2, ()), (3, ())]
+    timed = [(0, heartbeat()), (0.2, heartbeat(mode=2)), (0.4, heartbeat(mode=2, state=5))]
+    assert reported(timed, "mode") == [(0, "MANUAL"), (0.2, "ALT_HOLD"), (0.4, "ALT_HOLD")]
+    assert reported(timed, "critical")[-1] == (0.4, True)
+    variances = {"velocity": 0, "position": 0, "depth": 0.5, "compass": 1.5}
+    timed = [(0, frame("EKF_STATUS_REPORT", pos_vert_variance=0.5, compass_variance=1.5))]
+    assert reported(timed, "variances") == [(0, variances)]
+
+
+def test_a_leak_stands_until_the_autopilot_is_out_of_its_failsafe():
+    timed = [(at, heartbeat(state=5 if 3 <= at < 60 else 4) + attitude(9 + at)) for at in range(62)]
+    timed.insert(3, (2.5, text("Leak Detected", severity=2)))
+    leak = [(it.at, it.values["leak"]) for it in navs(decode(timed)) if "leak" in it.values]
+    assert next(at for at, wet in leak if wet) == 2.5
+    assert [at for at, wet in leak if not wet] == [0, 1, 2, 60, 61]
+
+
+def test_the_time_of_day_is_the_vehicles_where_it_knows_it(tmp_path):
+    def dates(unix_s):
+        timed = [
+            (0, frame("SYSTEM_TIME", time_unix_usec=unix_s * 10**6, time_boot_ms=5000)),
+            (2, attitude(7)),
+        ]
+        (tmp_path / "dive.tlog").write_bytes(tlog(timed))
+        return [it for it in recordings.read(tmp_path / "dive.tlog") if isinstance(it, Utc)]
+
+    assert (dates(1_800_000_000), dates(0)) == ([Utc(0, 1.8e9)], [Utc(0, 1.7e9)])
 
 
 def test_stations_cameras_and_other_vehicles_are_ignored():
@@ -81,19 +221,17 @@ def test_depth_has_one_source():
 
 def test_a_message_with_no_time_waits_for_the_first_stamp():
     events = play([(10.0, frame("HEARTBEAT", autopilot=3)), (10.5, attitude(900))])
-    assert [(sample.t, sample.at) for sample in events] == [(899.5, 10.5), (900, 10.5)]
+    assert [(sample.t, sample.at) for sample in events] == [(900, 10.5)]
 
 
 def test_a_backlog_after_a_stall_keeps_its_order():
-    heartbeat = frame("HEARTBEAT", autopilot=3)
-    events = play([(0, attitude(100)), (6, heartbeat + attitude(100.1) + attitude(100.2))])
-    assert [sample.t for sample in events] == [100, 100.1, 100.1, 100.2]
+    events = play([(0, attitude(100)), (6, 2 * heartbeat() + attitude(100.1) + attitude(100.2))])
+    assert [sample.t for sample in events] == [100, 100.1, 100.2]
 
 
-def test_a_sender_with_no_stamps_is_timed_by_arrival():
-    assert [sample.t for sample in play((at, frame("HEARTBEAT", autopilot=3)) for at in range(5))] == [
-        *range(5)
-    ]
+def test_heartbeats_alone_are_samples_timed_by_arrival():
+    samples = play((70 + at, heartbeat(armed=True)) for at in range(5))
+    assert [(sample.t, sample.values["armed"]) for sample in samples] == [(0, 1), (2, 1), (3, 1), (4, 1)]
 
 
 def test_microseconds_that_wrap_after_71_minutes_stay_on_the_clock():
@@ -102,7 +240,7 @@ def test_microseconds_that_wrap_after_71_minutes_stay_on_the_clock():
 
 
 def test_a_stamp_in_unix_time_is_not_taken_for_the_vehicles():
-    assert play([(0, attitude(50) + frame("RAW_IMU", time_usec=1_700_000_000_000_000, zacc=1))])[1].t == 50
+    assert play([(0, attitude(50) + frame("RAW_IMU", time_usec=1_700_000_000_000_000, zacc=1))])[-1].t == 50
 
 
 def test_a_reboot_shows_in_the_time():
@@ -122,7 +260,8 @@ def test_a_bad_checksum_is_counted_once():
 
 
 def test_a_message_of_another_dialect_is_no_damage():
-    unknown = b"\xfd\x02\0\0\0\x01\x01\x11\x22\x33" + b"\x01\x02\x03\x04"
+    unknown = b"\xfd\x02\0\0\0\x01\x01\x11\x22\x33" + b"\x01\x02"
+    unknown += dialect.x25crc(unknown[1:] + b"\x55").crc.to_bytes(2, "little")
     assert not causes(play([(0, attitude(1) + unknown + attitude(2))]))
 
 

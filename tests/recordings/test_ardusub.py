@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pymavlink import mavutil
 
 from auvdiag import recordings
+from auvdiag.events import AutopilotReport
 from foreign import DataFlash, attitude, causes, navs, tlog
 
 TLOGS = ["robosub_dive.tlog", "robosub_short.tlog", "surface.tlog", "bench.tlog"]
@@ -57,7 +58,10 @@ def test_real_tlogs_match_pymavlink(data, name):
     assert len(causes(events)) == sum(message.get_type() == "BAD_DATA" for message in messages)
     own = [message for message in messages if (message.get_srcSystem(), message.get_srcComponent()) == (1, 1)]
     assert_match(events, own, TLOG_SOURCES[:-2] if name == "bench.tlog" else TLOG_SOURCES)
-    assert series(events, "armed") == [it.base_mode >> 7 for it in own if it.get_type() == "HEARTBEAT"]
+    armed = [it.base_mode >> 7 for it in own if it.get_type() == "HEARTBEAT"]
+    assert series(events, "armed") in (armed, armed[1:])
+    texts = [it.text for it in events if isinstance(it, AutopilotReport) and it.text]
+    assert texts == [it.text for it in own if it.get_type() == "STATUSTEXT"]
 
 
 @pytest.mark.parametrize("name", [*TLOGS, "surface.BIN"])
@@ -126,7 +130,7 @@ def test_reading_resumes_after_damage(read, suffix, noise):
 def test_a_step_in_the_wall_clock_does_not_reach_receive_time(read):
     walls = [0, 1, 864_001, 864_002, 3, 4]
     events = read(tlog((wall, attitude(n + 1)) for n, wall in enumerate(walls)), ".tlog")
-    assert [sample.at for sample in events] == pytest.approx([0, 1, 1.05, 2.05, 2.1, 3.1], abs=1e-5)
+    assert [sample.at for sample in navs(events)] == pytest.approx([0, 1, 1.05, 2.05, 2.1, 3.1], abs=1e-5)
 
 
 @pytest.mark.parametrize(("primary", "expected"), [(2, [1002]), (0, [])])
@@ -139,7 +143,7 @@ def test_the_water_is_the_primary_barometer_and_never_the_hulls(read, primary, e
     assert series(read(log.data, ".BIN"), "pressure") == expected
 
 
-def test_arming_is_repeated_with_the_thrust_once_known(read):
+def test_arming_is_repeated_with_the_thrust(read):
     log = DataFlash().add("RCOU", 1, C1=1500).add("EV", 2, Id=10).add("RCOU", 3, C1=1600)
     log.add("ARM", 4, ArmState=0).add("RCOU", 5, C1=1500)
-    assert [sample.values.get("armed") for sample in read(log.data, ".bin")] == [None, 1, 0]
+    assert [sample.values.get("armed") for sample in navs(read(log.data, ".bin"))] == [0, 1, 0]

@@ -4,8 +4,10 @@ from collections import deque
 from collections.abc import Container, Iterator
 from typing import Literal
 
+from msgspec.structs import replace
+
 from auvdiag.daemon.inputs import Arrivals
-from auvdiag.events import Sample, Skipped, VibPacket
+from auvdiag.events import AutopilotReport, Sample, Skipped, Utc, VibPacket
 
 # Diagnoses are never further behind than this.
 MAX_WAIT_S = 0.5
@@ -14,12 +16,14 @@ MAX_BYTES = 8 << 20
 SAMPLE_BYTES = 2048
 OVERLOAD = "input arrives faster than it can be diagnosed"
 
+Waiting = Sample | AutopilotReport | Utc
+
 
 class Backlog:
     """Each thruster and each input waits in its own line, so that one flood starves no other stream."""
 
     def __init__(self) -> None:
-        self._lines: dict[tuple[str, str], deque[tuple[float, int, Sample]]] = {}
+        self._lines: dict[tuple[str, str], deque[tuple[float, int, Waiting]]] = {}
         self._bytes = 0
         self._skipped: dict[tuple[str, Literal["malformed", "shed"]], tuple[int, str]] = {}
 
@@ -49,13 +53,18 @@ class Backlog:
                 self._pop(key)
                 self._skip(key[0], "shed", OVERLOAD)
 
-    def take(self, at: float) -> Sample | None:
-        """The next sample, from each line in turn."""
+    def take(self, at: float) -> Waiting | None:
+        """The next event, from each line in turn, as of `at`. What the autopilot says is never too old."""
         while self._lines:
             key = next(iter(self._lines))
-            arrived_at, sample = self._pop(key)
+            arrived_at, event = self._pop(key)
+            if isinstance(event, AutopilotReport):
+                return replace(event, at=at)
+            if isinstance(event, Utc):
+                return Utc(at, event.utc_s + at - event.at)
             if at - arrived_at <= MAX_WAIT_S:
-                return sample
+                event.at = at
+                return event
             self._skip(key[0], "shed", OVERLOAD)
         return None
 
@@ -65,7 +74,7 @@ class Backlog:
             (name, kind), (count, cause) = self._skipped.popitem()
             yield Skipped(at, name, kind, cause, count)
 
-    def _pop(self, key: tuple[str, str]) -> tuple[float, Sample]:
+    def _pop(self, key: tuple[str, str]) -> tuple[float, Waiting]:
         line = self._lines.pop(key)
         arrived_at, size, sample = line.popleft()
         self._bytes -= size

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import math
 import os
 import socket
 import struct
@@ -13,10 +14,11 @@ import zmq
 
 from auvdiag import config
 from auvdiag.decode.framing import PacketDecoder
+from auvdiag.decode.mavlink import MavlinkDecoder
 from auvdiag.decode.wire import MAX_MESSAGE_BYTES, MessageDecoder
 from auvdiag.endpoints import Socket, bound, connect, host_and_port, new_socket
 from auvdiag.errors import AuvdiagError, MalformedError
-from auvdiag.events import Sample, Skipped
+from auvdiag.events import AutopilotReport, Sample, Skipped, Utc
 
 # One turn of the loop reads at most this much from an input, so that a flood holds up nothing else.
 BATCH = 512
@@ -25,7 +27,8 @@ BATCH_BYTES = 2 << 20
 QUEUED_MESSAGES = 128
 NOBLOCK, EVENTS, RCVMORE = int(zmq.NOBLOCK), int(zmq.EVENTS), int(zmq.RCVMORE)
 
-Arrivals = Sequence[Sample | Skipped]
+Arrival = Sample | AutopilotReport | Utc | Skipped
+Arrivals = Sequence[Arrival]
 Report = Callable[[str, str], None]
 
 
@@ -36,6 +39,8 @@ class Decoder(Protocol):
 class Input:
     # A patient input is not read while its earlier samples wait: the sender is held back instead.
     patient = False
+    # When `flush` will have something to give, should nothing more arrive.
+    due_at = math.inf
 
     def __init__(self, spec: config.Input, poller: zmq.Poller) -> None:
         self.name = spec.name or spec.address
@@ -45,6 +50,9 @@ class Input:
 
     def read(self, ready: Socket | int, at: float) -> Arrivals:
         raise NotImplementedError
+
+    def flush(self, at: float) -> Arrivals:
+        return ()
 
     def maintain(self) -> None:
         """Called on every tick."""
@@ -114,7 +122,23 @@ class ZmqInput(Input):
         return [*found, Skipped(at, self.name, "malformed", f"a message over {MAX_MESSAGE_BYTES} bytes")]
 
 
-class SerialInput(Input):
+class ByteInput(Input):
+    def __init__(self, spec: config.SerialInput | config.UdpInput, poller: zmq.Poller) -> None:
+        super().__init__(spec, poller)
+        self._decoder = make_decoder(spec, self.name)
+        self._mavlink = self._decoder if isinstance(self._decoder, MavlinkDecoder) else None
+
+    def flush(self, at: float) -> Arrivals:
+        return self._decode(b"", at)
+
+    def _decode(self, data: bytes, at: float) -> Arrivals:
+        found = self._decoder.feed(data, at)
+        if self._mavlink:
+            self.due_at = self._mavlink.due_at
+        return found
+
+
+class SerialInput(ByteInput):
     """Waits for a port that is absent, and for one that vanishes to return."""
 
     patient = True
@@ -122,7 +146,6 @@ class SerialInput(Input):
     def __init__(self, spec: config.SerialInput, poller: zmq.Poller, report: Report) -> None:
         super().__init__(spec, poller)
         self._spec, self._report = spec, report
-        self._decoder = make_decoder(spec, self.name)
         self._problem: str | None = None
         self.maintain()
 
@@ -130,7 +153,7 @@ class SerialInput(Input):
         assert isinstance(ready, int)
         try:
             if data := os.read(ready, 1 << 16):
-                return self._decoder.feed(data, at)
+                return self._decode(data, at)
         except BlockingIOError:
             return []
         except OSError:
@@ -167,10 +190,9 @@ class SerialInput(Input):
             self._report(self.name, f"{problem}; waiting for it")
 
 
-class UdpInput(Input):
+class UdpInput(ByteInput):
     def __init__(self, spec: config.UdpInput, poller: zmq.Poller) -> None:
         super().__init__(spec, poller)
-        self._decoder = make_decoder(spec, self.name)
         self._socket = self._stack.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
         self._socket.setblocking(False)
         try:
@@ -181,13 +203,13 @@ class UdpInput(Input):
         self._watch(self._socket.fileno())
 
     def read(self, ready: Socket | int, at: float) -> Arrivals:
-        found: list[Sample | Skipped] = []
+        found: list[Arrival] = []
         size = 0
         with contextlib.suppress(OSError):
             while size < 1 << 16:
                 data = self._socket.recv(1 << 16)
                 size += max(len(data), 128)
-                found += self._decoder.feed(data, at)
+                found += self._decode(data, at)
         return found
 
 
@@ -205,8 +227,6 @@ def make_decoder(spec: config.SerialInput | config.UdpInput, name: str) -> Decod
     if spec.format == "packets":
         return PacketDecoder(name)
     if spec.format == "mavlink":
-        from auvdiag.decode.mavlink import MavlinkDecoder
-
         return MavlinkDecoder(name, spec.system, spec.component)
     from auvdiag.decode.profile import load_profile
     from auvdiag.decode.table import LineDecoder

@@ -42,17 +42,19 @@ class Intake:
     def turn(self, handle: Callable[[Event], object]) -> dict[Socket | int, int]:
         """Waits for input or the next tick, and hands on what is due. Returns what the poll found ready."""
         backlog, clock = self._backlog, time.monotonic
-        ready = dict(self.poller.poll(0 if backlog else max(0, int((self._tick_at - clock()) * 1000) + 1)))
+        wake_at = min(self._tick_at, *(each.due_at for each in self._inputs.values()))
+        ready = dict(self.poller.poll(0 if backlog else max(0, int((wake_at - clock()) * 1000) + 1)))
         at = clock()
         for each in self._inputs.values():
             for source in each.handles:
                 if source in ready and not (each.patient and backlog and backlog.holds(each.name)):
                     backlog.add(each.name, each.read(source, at), self._thrusters, at)
+            if at >= each.due_at:
+                backlog.add(each.name, each.flush(at), self._thrusters, at)
         at = clock()
         until = at + SLICE_S
-        while at < until and (sample := backlog.take(at)):
-            sample.at = at
-            handle(sample)
+        while at < until and (event := backlog.take(at)):
+            handle(event)
             at = clock()
         if at >= self._tick_at:
             self._tick_at += TICK_S * (1 + (at - self._tick_at) // TICK_S)

@@ -1,35 +1,169 @@
 """ArduPilot's conventions, which its MAVLink streams and its DataFlash logs share."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
 
-from auvdiag.events import NavSample
+from auvdiag.channels import PWMS, is_running
+from auvdiag.decode.ardupilot_depth import WAIT_S, Barometers, Datum
+from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Steps, Values
+from auvdiag.events import AutopilotReport, Utc
 
-Values = dict[str, float | bool | None]
-
-PWM_STOPPED = 1500.0
-# ArduSub's frames have up to eight motors. Later outputs drive lights and cameras, and rest elsewhere.
-MOTORS = range(1, 9)
 UNKNOWN = 0xFFFF
 # Unwired inputs read about 0.43 V and -11 A. No vehicle runs on the one, or charges at the other.
 MIN_WIRED_V = 1.0
 MIN_WIRED_A = -5.0
+MODES = dict(enumerate(("STABILIZE", "ACRO", "ALT_HOLD", "AUTO", "GUIDED")))
+MODES |= {7: "CIRCLE", 9: "SURFACE", 16: "POSHOLD", 19: "MANUAL", 20: "MOTOR_DETECT", 21: "SURFTRAK"}
+VARIANCES = ("velocity", "position", "depth", "compass")
+# The values of SERVOn_FUNCTION that mean motors 1 to 12.
+MOTOR_FUNCTIONS = frozenset((*range(33, 41), *range(82, 86)))
+# Thrusters under a controller change with nearly every message. A light does not, so many times in a row.
+CHANGES_OF_A_THRUSTER = 3
+# ArduSub repeats "Leak Detected" every 20 s while a probe is wet.
+LEAK_REPEAT_S = 25.0
+# Just under a second, so that every heartbeat is passed on despite jitter.
+REPORT_EVERY_S = 0.9
+# The longest text that ArduPilot sends.
+MAX_TEXT_BYTES = 256
+UTC_EVERY_S = 10.0
+# A clock that says less than 2010, or more than 2100, has not been set.
+EARLIEST_UTC_S, LATEST_UTC_S = 1.26e9, 4.1e9
+
+_SERVO_FUNCTION = re.compile(r"SERVO([1-9]|1[0-6])_FUNCTION")
 
 
-def thrust(outputs: Iterable[float]) -> Values:
-    pairs = zip(MOTORS, outputs, strict=False)
-    return {f"pwm{number}": float(pwm) for number, pwm in pairs if 0 < pwm < UNKNOWN}
-
-
-def battery(volts: float | None, amps: float | None) -> Values:
+def battery(volts: float, amps: float) -> Values:
     values: Values = {}
-    if volts is not None and volts >= MIN_WIRED_V:
+    if volts >= MIN_WIRED_V:
         values["voltage"] = volts
-    if amps is not None and amps >= MIN_WIRED_A:
+    if amps >= MIN_WIRED_A:
         values["current"] = amps
     return values
 
 
-def sample(values: Values, t: float, at: float, input_name: str) -> NavSample:
-    return NavSample(
-        values=values, t=t, at=at, input=input_name, pwm_stopped=PWM_STOPPED, absolute_pressure=True
-    )
+def text_of(data: bytes) -> str:
+    return data.partition(b"\0")[0].decode(errors="replace")
+
+
+class Motors:
+    """Which outputs drive thrusters. The parameters say, where we hear them. Else 1 to 6 do, and 7 and 8 are
+    two more thrusters or else a light and the camera's tilt, which shows in how they behave."""
+
+    def __init__(self) -> None:
+        self._stated: dict[int, bool] = {}
+        self._has_eight: bool | None = None
+        self._last, self._changes = (0.0, 0.0), 0
+        self._choose()
+
+    def state(self, output: int, function: float) -> None:
+        self._stated[output - 1] = function in MOTOR_FUNCTIONS
+        self._choose()
+
+    def thrust(self, outputs: Sequence[float], armed: bool | None) -> Values:
+        """`outputs` has all sixteen, with zero for those not in use."""
+        pair = outputs[6], outputs[7]
+        both_changed = pair[0] != self._last[0] != 0 and pair[1] != self._last[1] != 0
+        self._last, self._changes = pair, self._changes + 1 if both_changed else 0
+        has_eight = self._has_eight
+        if self._changes >= CHANGES_OF_A_THRUSTER or (
+            has_eight is None and pair == (PWM_STOPPED, PWM_STOPPED)
+        ):
+            has_eight = True
+        elif armed is False and all(pwm in (0, PWM_STOPPED) for pwm in outputs[:6]):
+            has_eight = False if any(is_running(pwm, PWM_STOPPED) for pwm in pair) else has_eight
+        if has_eight != self._has_eight:
+            self._has_eight = has_eight
+            self._choose()
+        return {name: pwm + 0.0 for index, name in self._motors if 0 < (pwm := outputs[index]) < UNKNOWN}
+
+    def _choose(self) -> None:
+        count = 8 if self._has_eight else 6
+        self._motors = [
+            (index, name) for index, name in enumerate(PWMS) if self._stated.get(index, index < count)
+        ]
+
+
+class Autopilot:
+    """What one autopilot has said so far, and what follows from it. Events gather in `steps`."""
+
+    def __init__(self, input_name: str) -> None:
+        self.steps = Steps(input_name)
+        self.motors = Motors()
+        self.armed: bool | None = None
+        self._barometers, self._datum = Barometers(), Datum()
+        self._water_hpa, self._water_at = 0.0, -math.inf
+        self._leak_at: float | None = None
+        self._unreported: dict[str, Any] = {}
+        self._gists: dict[str, object] = {}
+        self._reported_at = self._utc_at = -math.inf
+        self._utc_offset_s = 0.0
+
+    def parameter(self, name: str, value: float) -> None:
+        if name in ("BARO_PRIMARY", "GND_PRIMARY") and value in (0, 1, 2):
+            self._barometers.primary = int(value)
+        elif match := _SERVO_FUNCTION.fullmatch(name):
+            self.motors.state(int(match[1]), value)
+
+    def barometer(self, number: int, hpa: float, celsius: float | None, at: float) -> Values:
+        # ArduSub sends a thermometer's reading as a third barometer with no pressure.
+        if number == 2 and not hpa:
+            return {}
+        if self._barometers.is_water(number, hpa, at):
+            self._water_hpa, self._water_at = hpa, at
+            return {"pressure": hpa}
+        if number:
+            return {}
+        return (
+            {"hull_pressure": hpa} if celsius is None else {"hull_pressure": hpa, "hull_temperature": celsius}
+        )
+
+    def depth(self, altitude_m: float, at: float) -> Values:
+        if not math.isfinite(altitude_m):
+            return {}
+        sure = self._barometers.is_sure
+        if not sure:
+            self._barometers.see_depth(-altitude_m)
+        hpa = self._water_hpa if at - self._water_at < WAIT_S and self._water_hpa < math.inf else None
+        depth_m = self._datum.depth(-altitude_m, hpa, sure, self.armed, at)
+        return {} if depth_m is None else {"depth": depth_m}
+
+    def condition(self, critical: bool | None, at: float) -> Values:
+        """`armed` and `leak`. A wet probe is a failsafe, so an autopilot that is in none has dry probes."""
+        values: Values = {} if self.armed is None else {"armed": float(self.armed)}
+        if self._leak_at is not None and at - self._leak_at < LEAK_REPEAT_S:
+            values["leak"] = 1.0
+        elif critical is False or (critical is None and self._leak_at is not None):
+            values["leak"] = 0.0
+        return values
+
+    def say(self, text: str, priority: int, at: float) -> None:
+        self.steps.emit(AutopilotReport(at=at, input=self.steps.input, text=text, priority=priority))
+        if text.lower().startswith("leak detected"):
+            self.leak(at)
+
+    def leak(self, at: float) -> None:
+        self._leak_at = at
+        self.steps.add({"leak": 1.0}, None, at)
+
+    def report(self, at: float, **state: Any) -> None:
+        """Passes on fields of `AutopilotReport`: a change at once, and all else together once a second."""
+        self._unreported |= state
+        due = at - self._reported_at >= REPORT_EVERY_S
+        for name, value in state.items():
+            gist = [each >= 1 for each in value.values()] if name == "variances" else value
+            if gist != self._gists.get(name):
+                self._gists[name], due = gist, True
+        if due:
+            self.steps.emit(AutopilotReport(at=at, input=self.steps.input, **self._unreported))
+            self._unreported, self._reported_at = {}, at
+
+    def date(self, utc_s: float, at: float) -> bool:
+        """Passes on the time of day when it steps, and now and then. Returns whether it is a time at all."""
+        if not EARLIEST_UTC_S < utc_s < LATEST_UTC_S:
+            return False
+        if at - self._utc_at >= UTC_EVERY_S or abs(utc_s - at - self._utc_offset_s) > 1:
+            self._utc_at, self._utc_offset_s = at, utc_s - at
+            self.steps.emit(Utc(at, utc_s))
+        return True

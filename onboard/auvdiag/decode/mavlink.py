@@ -1,122 +1,205 @@
-"""An autopilot's MAVLink messages into navigation samples. Importing this needs the mavlink extra."""
+"""An autopilot's MAVLink messages into navigation samples, and reports of what it says of itself."""
 
 import math
 from collections.abc import Callable
 from typing import Any
 
-from pymavlink.dialects.v20 import ardupilotmega as dialect
-
 from auvdiag.decode import ardupilot
-from auvdiag.decode.ardupilot import Values
-from auvdiag.decode.mavlink_clock import VehicleClock
-from auvdiag.decode.mavlink_frames import Frame, Scanner
+from auvdiag.decode import mavlink_messages as mav
+from auvdiag.decode.ardupilot_depth import WAIT_S
+from auvdiag.decode.ardupilot_steps import Decoded
+from auvdiag.decode.mavlink_frames import Message, Scanner
 from auvdiag.decode.units import GRAVITY
-from auvdiag.events import NavSample, Skipped
+from auvdiag.events import Skipped
 
-Fields = dict[str, Any]
-_ATTITUDE = {"roll": "roll", "pitch": "pitch", "yaw": "yaw"}
-_ATTITUDE |= {f"{angle}_rate": f"{angle}speed" for angle in _ATTITUDE}
-
-
-def _acceleration(fields: Fields) -> Values:
-    values: Values = {f"accel_{axis}": fields[f"{axis}acc"] * GRAVITY / 1000 for axis in "xyz"}
-    # A board with one IMU still sends the second's message, with zeros, for its compass.
-    return values if any(values.values()) else {}
-
-
-def _thrust(fields: Fields) -> Values:
-    return {} if fields["port"] else ardupilot.thrust(fields[f"servo{n}_raw"] for n in ardupilot.MOTORS)
-
-
-def _battery(fields: Fields) -> Values:
-    millivolts, centiamps = fields["voltage_battery"], fields["current_battery"]
-    return ardupilot.battery(
-        None if millivolts == ardupilot.UNKNOWN else millivolts / 1000,
-        None if centiamps == -1 else centiamps / 100,
-    )
-
-
-# SCALED_PRESSURE is absent on purpose: it is the air inside the hull.
-READINGS: dict[int, Callable[[Fields], Values]] = {
-    dialect.MAVLINK_MSG_ID_ATTITUDE: lambda it: {
-        name: math.degrees(it[of]) for name, of in _ATTITUDE.items()
-    },
-    dialect.MAVLINK_MSG_ID_RAW_IMU: lambda it: {} if it["id"] else _acceleration(it),
-    dialect.MAVLINK_MSG_ID_SCALED_IMU2: _acceleration,
-    dialect.MAVLINK_MSG_ID_SCALED_PRESSURE2: lambda it: {"pressure": it["press_abs"]},
-    dialect.MAVLINK_MSG_ID_GLOBAL_POSITION_INT: lambda it: {"depth": -it["relative_alt"] / 1000},
-    dialect.MAVLINK_MSG_ID_VFR_HUD: lambda it: {"depth": -it["alt"]},
-    dialect.MAVLINK_MSG_ID_SERVO_OUTPUT_RAW: _thrust,
-    dialect.MAVLINK_MSG_ID_SYS_STATUS: _battery,
-    dialect.MAVLINK_MSG_ID_HEARTBEAT: lambda it: {
-        "armed": float(bool(it["base_mode"] & dialect.MAV_MODE_FLAG_SAFETY_ARMED))
-    },
-}
-WANTED = frozenset(READINGS)
-# Two sources of one channel differ by an offset, so a stand-in counts only while the other was never seen.
-STANDS_IN_FOR = {
-    dialect.MAVLINK_MSG_ID_VFR_HUD: dialect.MAVLINK_MSG_ID_GLOBAL_POSITION_INT,
-    dialect.MAVLINK_MSG_ID_SCALED_IMU2: dialect.MAVLINK_MSG_ID_RAW_IMU,
-}
-# Long enough for a message that comes once a second.
-STAND_IN_AFTER_S = 1.5
-
-
-class Vehicle:
-    """Follows one sender's frames: the one named, or else the first autopilot heard."""
-
-    def __init__(self, input_name: str, system: int | None = None, component: int | None = None) -> None:
-        self._input = input_name
-        self._system = system
-        self._component = component
-        self._sender: tuple[int, int] | None = None
-        self._clock: VehicleClock[tuple[int, Values]] = VehicleClock()
-        self._first_seen: dict[int, float] = {}
-
-    def read(self, frame: Frame, at: float) -> list[NavSample]:
-        if self._sender is None and self._is_wanted(frame):
-            self._sender = frame.system, frame.component
-        if self._sender != (frame.system, frame.component):
-            return []
-        if STANDS_IN_FOR.get(frame.message) in self._first_seen:
-            return []
-        fields = frame.fields()
-        values = READINGS[frame.message](fields)
-        if not values:
-            return []
-        samples = []
-        timed = self._clock.stamp(
-            (frame.message, values), at, fields.get("time_boot_ms"), fields.get("time_usec")
-        )
-        for (message, readings), t in timed:
-            waited_s = abs(t - self._first_seen.setdefault(message, t))
-            if message not in STANDS_IN_FOR or waited_s >= STAND_IN_AFTER_S:
-                samples.append(ardupilot.sample(readings, t, at, self._input))
-        return samples
-
-    def _is_wanted(self, frame: Frame) -> bool:
-        if self._system not in (None, frame.system) or self._component not in (None, frame.component):
-            return False
-        if frame.message == dialect.MAVLINK_MSG_ID_HEARTBEAT:
-            fields = frame.fields()
-            is_station = fields["type"] == dialect.MAV_TYPE_GCS
-            return not (is_station or fields["autopilot"] == dialect.MAV_AUTOPILOT_INVALID)
-        return self._component is not None or frame.component == dialect.MAV_COMP_ID_AUTOPILOT1
+DEGREES = math.degrees(1)
+MILLI_G = GRAVITY / 1000
+# The chunks of a long text are sent together. After this long, its end is lost, or it had none.
+CHUNKS_S = 0.25
 
 
 class MavlinkDecoder:
-    """MAVLink from a serial line or from datagrams, in chunks of any size. Never raises."""
+    """Follows one sender: the one named, or else the first autopilot heard. Never raises.
+
+    `feed` takes a serial line's or datagrams' bytes in chunks of any size. A sample waits for the rest of its
+    step, so call `flush` at `due_at` if nothing has arrived by then.
+    """
 
     def __init__(self, input_name: str, system: int | None = None, component: int | None = None) -> None:
-        self._input = input_name
-        self._scanner = Scanner(WANTED)
-        self._vehicle = Vehicle(input_name, system, component)
+        self.autopilot = ardupilot.Autopilot(input_name)
+        # 256 * system + component, once chosen.
+        self.sender: int | None = None
+        # Whether it has told the time of day.
+        self.knows_utc = False
+        self._system, self._component = system, component
+        self._steps = self.autopilot.steps
+        self._first_at: dict[Message, float] = {}
+        self._text, self._text_id, self._text_priority, self._text_due_at = b"", 0, 0, math.inf
+        readers: dict[Message, Callable[..., None]] = {
+            mav.HEARTBEAT: self._heartbeat,
+            mav.SYS_STATUS: self._status,
+            mav.SYSTEM_TIME: self._time,
+            mav.PARAM_VALUE: self._parameter,
+            mav.RAW_IMU: self._first_imu,
+            mav.SCALED_IMU2: self._second_imu,
+            mav.SCALED_PRESSURE: self._barometer(0),
+            mav.SCALED_PRESSURE2: self._barometer(1),
+            mav.SCALED_PRESSURE3: self._barometer(2),
+            mav.ATTITUDE: self._attitude,
+            mav.GLOBAL_POSITION_INT: self._position,
+            mav.VFR_HUD: self._display,
+            mav.SERVO_OUTPUT_RAW: self._outputs,
+            mav.EKF_STATUS_REPORT: self._variances,
+            mav.STATUSTEXT: self._chunk,
+        }
+        self.wanted = {message.id: message for message in readers}
+        self._readers = {message.id: (message.layout.unpack_from, read) for message, read in readers.items()}
+        self._scanner = Scanner(self.wanted)
 
-    def feed(self, data: bytes, at: float) -> list[NavSample | Skipped]:
-        events: list[NavSample | Skipped] = []
+    @property
+    def due_at(self) -> float:
+        return min(self._steps.due_at, self._text_due_at)
+
+    def feed(self, data: bytes, at: float) -> list[Decoded]:
         for found in self._scanner.feed(data):
             if isinstance(found, str):
-                events.append(Skipped(at, self._input, "malformed", found))
+                self.skip(found, at)
             else:
-                events += self._vehicle.read(found, at)
-        return events
+                self.read(found[0], found[1], found[2], at)
+        return self.flush(at)
+
+    def flush(self, at: float) -> list[Decoded]:
+        """All that is ready by `at`. At the end of a stream, that is infinity."""
+        if self._text and at >= self._text_due_at:
+            self._end_text(self._text_due_at)
+        return self._steps.take(at)
+
+    def skip(self, cause: str, at: float) -> None:
+        if at >= self._text_due_at:
+            self._end_text(self._text_due_at)
+        self._steps.emit(Skipped(at, self._steps.input, "malformed", cause))
+
+    def read(self, message: int, sender: int, payload: bytes, at: float) -> None:
+        if at >= self._text_due_at:
+            self._end_text(self._text_due_at)
+        unpack, read = self._readers[message]
+        if sender != self.sender:
+            if self.sender is not None or not self._is_autopilot(message, sender, unpack(payload)):
+                return
+            self.sender = sender
+        read(at, *unpack(payload))
+
+    def _is_autopilot(self, message: int, sender: int, fields: tuple[Any, ...]) -> bool:
+        system, component = divmod(sender, 256)
+        if self._system not in (None, system) or self._component not in (None, component):
+            return False
+        if message == mav.HEARTBEAT.id:
+            return bool(fields[1] != mav.TYPE_GCS and fields[2] != mav.AUTOPILOT_INVALID)
+        return self._component is not None or component == mav.COMPONENT_AUTOPILOT
+
+    def _stands_in(self, message: Message, preferred: Message, at: float) -> bool:
+        """Two sources of one channel differ by an offset, so one counts only if the other never comes."""
+        return preferred not in self._first_at and at - self._first_at.setdefault(message, at) >= WAIT_S
+
+    def _heartbeat(self, at: float, mode: int, kind: int, _: int, flags: int, state: int, __: int) -> None:
+        autopilot, critical = self.autopilot, state in (mav.STATE_CRITICAL, mav.STATE_EMERGENCY)
+        autopilot.armed = bool(flags & mav.MODE_FLAG_ARMED)
+        self._steps.add(autopilot.condition(critical, at), None, at)
+        name = ardupilot.MODES.get(mode) if kind == mav.TYPE_SUBMARINE else None
+        autopilot.report(at, mode=name or f"MODE_{mode}", critical=critical)
+
+    def _status(
+        self,
+        at: float,
+        present: int,
+        enabled: int,
+        healthy: int,
+        millivolts: int,
+        centiamps: int,
+        *extended: int,
+    ) -> None:
+        if extended[0] & ~extended[1] & mav.EXTENDED_SENSOR_LEAK:
+            self.autopilot.leak(at)
+        volts = math.nan if millivolts == ardupilot.UNKNOWN else millivolts / 1000
+        self._steps.add(ardupilot.battery(volts, math.nan if centiamps == -1 else centiamps / 100), None, at)
+        bits = present & enabled & ~healthy
+        self.autopilot.report(
+            at, unhealthy=tuple(name for bit, name in mav.SENSORS.items() if bits & bit) if bits else ()
+        )
+
+    def _time(self, at: float, unix_us: int, boot_ms: int) -> None:
+        self._steps.add({}, boot_ms / 1e3 or None, at)
+        self.knows_utc = self.autopilot.date(unix_us / 1e6, at)
+
+    def _parameter(self, at: float, value: float, name: bytes) -> None:
+        self.autopilot.parameter(ardupilot.text_of(name), value)
+
+    def _first_imu(self, at: float, boot_us: int, x: int, y: int, z: int, instance: int) -> None:
+        if not instance and (x or y or z):
+            self._first_at[mav.RAW_IMU] = at
+            self._acceleration(x, y, z, self._steps.confirmed(boot_us / 1e6, at), at)
+
+    def _second_imu(self, at: float, boot_ms: int, x: int, y: int, z: int) -> None:
+        # A board with one IMU still sends this message, with zeros, for its compass.
+        if (x or y or z) and self._stands_in(mav.SCALED_IMU2, mav.RAW_IMU, at):
+            self._acceleration(x, y, z, boot_ms / 1e3 or None, at)
+
+    def _acceleration(self, x: int, y: int, z: int, t: float | None, at: float) -> None:
+        self._steps.add({"accel_x": x * MILLI_G, "accel_y": y * MILLI_G, "accel_z": z * MILLI_G}, t, at)
+
+    def _barometer(self, number: int) -> Callable[..., None]:
+        def read(at: float, boot_ms: int, hpa: float, centidegrees: int) -> None:
+            self._steps.add(
+                self.autopilot.barometer(number, hpa, centidegrees / 100, at), boot_ms / 1e3 or None, at
+            )
+
+        return read
+
+    def _attitude(
+        self, at: float, boot_ms: int, roll: float, pitch: float, yaw: float, p: float, q: float, r: float
+    ) -> None:
+        self._steps.add(
+            {
+                "roll": roll * DEGREES,
+                "pitch": pitch * DEGREES,
+                "yaw": yaw * DEGREES,
+                "roll_rate": p * DEGREES,
+                "pitch_rate": q * DEGREES,
+                "yaw_rate": r * DEGREES,
+            },
+            boot_ms / 1e3 or None,
+            at,
+        )
+
+    def _position(self, at: float, fix_ms: int, altitude_mm: int) -> None:
+        # Sub 3.5 stamps this with the time of the last GPS fix.
+        self._first_at[mav.GLOBAL_POSITION_INT] = at
+        self._steps.add(
+            self.autopilot.depth(altitude_mm / 1000, at), self._steps.confirmed(fix_ms / 1e3, at), at
+        )
+
+    def _display(self, at: float, altitude_m: float) -> None:
+        if self._stands_in(mav.VFR_HUD, mav.GLOBAL_POSITION_INT, at):
+            self._steps.add(self.autopilot.depth(altitude_m, at), None, at)
+
+    def _outputs(self, at: float, boot_us: int, *fields: int) -> None:
+        if not fields[8]:
+            thrust = self.autopilot.motors.thrust(fields[:8] + fields[9:], self.autopilot.armed)
+            self._steps.add(thrust, self._steps.confirmed(boot_us / 1e6, at), at)
+
+    def _variances(self, at: float, *variances: float) -> None:
+        self.autopilot.report(at, variances=dict(zip(ardupilot.VARIANCES, variances, strict=True)))
+
+    def _chunk(self, at: float, severity: int, chunk: bytes, number: int, index: int) -> None:
+        if self._text and (number != self._text_id or not index):
+            self._end_text(at)
+        chunk = chunk.partition(b"\0")[0]
+        self._text += chunk
+        self._text_id, self._text_priority, self._text_due_at = number, min(severity, 7), at + CHUNKS_S
+        if not number or len(chunk) < mav.TEXT_BYTES or len(self._text) >= ardupilot.MAX_TEXT_BYTES:
+            self._end_text(at)
+
+    def _end_text(self, at: float) -> None:
+        text, self._text, self._text_due_at = ardupilot.text_of(self._text), b"", math.inf
+        if text:
+            self.autopilot.say(text, self._text_priority, at)

@@ -1,108 +1,152 @@
-"""Finds checksummed MAVLink 1 and 2 frames in a stream of bytes.
+"""Finds checksummed MAVLink 1 and 2 frames in a stream of bytes, and makes MAVLink 2 frames.
 
-pymavlink supplies the message definitions and the checksum. Its own parser is not used, since it decodes
-every message, and trusts the length after a stray start byte, which swallows the good frames that follow.
+pymavlink is not used. Its dialect takes 12 MB, and its parser decodes every message, and trusts the length
+after a stray start byte, which swallows the good frames that follow. The tests hold us to its results.
 """
 
 import re
-from typing import Any
-
-from msgspec import Struct
-from pymavlink.dialects.v20.ardupilotmega import mavlink_map, x25crc
+from binascii import crc_hqx
+from collections.abc import Iterator, Mapping
+from struct import Struct, error
+from typing import NamedTuple
 
 VERSION_1, VERSION_2 = 0xFE, 0xFD
 SIGNED = 0x01
 SIGNATURE_BYTES = 13
 MAX_FRAME = 10 + 255 + 2 + SIGNATURE_BYTES
+# Several times what any dialect defines.
+MAX_MESSAGE_IDS = 2048
 
 _START = re.compile(b"[\xfd\xfe]")
-_CRC_EXTRA = {number: bytes([kind.crc_extra]) for number, kind in mavlink_map.items()}
+_HEADER_2 = Struct("<BBBxBBBHB")
+# MAVLink's checksum is binascii's with the bits of every byte in the opposite order.
+_MIRROR = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_BYTES = [bytes([byte]) for byte in range(256)]
+# The last byte that a checksum took in, mixed with its state, can be told from the checksum's low byte.
+_LAST_TAKEN = {crc_hqx(byte, 0) & 0xFF: byte[0] for byte in _BYTES}
+
+# The message id, the sender (256 * system + component), the payload, and the bytes before the frame.
+Frame = tuple[int, int, bytes, bytes]
 
 
-class Frame(Struct, gc=False):
-    message: int
-    system: int
-    component: int
-    payload: bytes
-    # The bytes before the frame, where the stream has some: a tlog's receive time.
-    prefix: bytes
+class Message(NamedTuple):
+    id: int
+    # CRC_EXTRA: a digest of the definition, which the checksum takes in after the frame's bytes.
+    seed: int
+    # The leading fields, in wire order, with those that we have no use for as padding.
+    layout: Struct
 
-    def fields(self) -> dict[str, Any]:
-        """For messages without arrays. MAVLink 2 leaves trailing zeros off, and may add new fields."""
-        kind = mavlink_map[self.message]
-        values = kind.unpacker.unpack_from(self.payload.ljust(kind.unpacker.size, b"\0"))
-        return dict(zip(kind.ordered_fieldnames, values, strict=True))
+    def pack(self, sender: int, seq: int, *fields: object) -> bytes:
+        payload = self.layout.pack(*fields).rstrip(b"\0") or b"\0"
+        frame = _HEADER_2.pack(VERSION_2, len(payload), 0, seq % 256, *divmod(sender, 256), self.id, 0)
+        frame += payload
+        checksum = crc_hqx((frame[1:] + _BYTES[self.seed]).translate(_MIRROR), 0xFFFF)
+        return frame + checksum.to_bytes(2).translate(_MIRROR)
 
 
 class Scanner:
-    """Holds at most one unfinished frame between calls."""
+    """Holds at most one unfinished frame between calls.
 
-    def __init__(self, wanted: frozenset[int], prefix_bytes: int = 0) -> None:
-        self._wanted = wanted
+    Messages that are not wanted are checked too, so that damage never hides the frames after it. Their seeds
+    are learnt from the stream: only one damaged frame in 256 fits any seed at all.
+    """
+
+    def __init__(self, wanted: Mapping[int, Message], prefix_bytes: int = 0, whole: bool = False) -> None:
+        """With `whole`, every frame is given, entire, in the place of its payload."""
+        self._whole = whole
+        self._sizes = {number: message.layout.size for number, message in wanted.items()}
+        self._seeds = {number: _BYTES[_MIRROR[message.seed]] for number, message in wanted.items()}
         self._prefix_bytes = prefix_bytes
         self._held = b""
         # Damage before this offset into the held bytes has been reported already.
         self._reported = 0
 
-    def feed(self, data: bytes) -> list[Frame | str]:
-        """The wanted frames, and a cause for each damaged stretch."""
-        data, lead = self._held + data, self._prefix_bytes
-        found: list[Frame | str] = []
-        start = lead
-        while start < len(data):
-            size, message, intact = _examine(data, start)
-            if intact:
-                if message in self._wanted:
-                    found.append(_frame(data, start, message, lead))
-                start += size + lead
-                self._reported = 0
-                continue
-            if start + size > len(data) and not _holds_frame(data, start + 1):
+    def feed(self, data: bytes) -> Iterator[Frame | str]:
+        """The wanted frames, and a cause for each damaged stretch. It must be read to its end.
+
+        MAVLink 2 leaves trailing zeros off a payload. They are put back, as far as the message's layout goes.
+        """
+        data, lead, sizes, seeds = self._held + data, self._prefix_bytes, self._sizes, self._seeds
+        mirrored, start, length = data.translate(_MIRROR), lead, len(data)
+        while start < length:
+            message, sender, body, end, stop = _header(data, start)
+            if body and stop <= length:
+                seed = seeds.get(message)
+                # Taking in its own checksum brings a sound frame's to zero.
+                if (
+                    seed and not crc_hqx(mirrored[start + 1 : end] + seed + mirrored[end : end + 2], 0xFFFF)
+                ) or self._learn(data, mirrored, start):
+                    if message in sizes:
+                        payload = data[body:end].ljust(sizes[message], b"\0")
+                        yield message, sender, payload, data[start - lead : start]
+                    elif self._whole:
+                        yield message, sender, data[start:stop], data[start - lead : start]
+                    start, self._reported = stop + lead, 0
+                    continue
+            elif body and not self._holds_frame(data, mirrored, start + 1, length):
                 break
             if start >= self._reported:
-                self._reported = start + lead + (size or MAX_FRAME)
-                if not size or start + size > len(data):
-                    found.append("bytes between MAVLink frames")
-                elif message in _CRC_EXTRA:
-                    found.append(f"a bad checksum on MAVLink message {message}")
+                self._reported = stop + lead
+                whole = body and stop <= length
+                yield (
+                    f"a bad checksum on MAVLink message {message}"
+                    if whole
+                    else "bytes between MAVLink frames"
+                )
             following = _START.search(data, start + 1)
-            start = following.start() if following else len(data)
+            start = following.start() if following else length
         self._held = data[start - lead :]
         self._reported -= start - lead
-        return found
 
     def is_cut_off(self) -> bool:
         """Whether the stream, were it to end here, would end in damage not yet reported."""
         return bool(self._held) and self._reported <= self._prefix_bytes
 
+    def _learn(self, data: bytes, mirrored: bytes, start: int) -> bool:
+        """Accepts a message that we do not want, if it fits some seed and lies over no frame that we know."""
+        message, _, _, end, stop = _header(data, start)
+        seed = _seed(mirrored, start, end)
+        if message in self._sizes or seed is None or self._holds_frame(data, mirrored, start + 1, stop):
+            return False
+        if len(self._seeds) < MAX_MESSAGE_IDS:
+            self._seeds[message] = seed
+        return True
 
-def _examine(data: bytes, start: int) -> tuple[int, int, bool]:
-    """The size of what begins here (0 if it is no frame), its message id, and whether it is intact."""
-    marker, present = data[start], len(data) - start
-    if marker == VERSION_1:
-        if present < 6:
-            return MAX_FRAME, -1, False
-        end, signature, message = start + 6 + data[start + 1], 0, data[start + 5]
-    elif marker == VERSION_2:
-        if present < 10:
-            return MAX_FRAME, -1, False
-        if data[start + 2] & ~SIGNED:
-            return 0, -1, False
-        end, signature = start + 10 + data[start + 1], SIGNATURE_BYTES * data[start + 2]
-        message = int.from_bytes(data[start + 7 : start + 10], "little")
-    else:
-        return 0, -1, False
-    size, extra = end + 2 + signature - start, _CRC_EXTRA.get(message)
-    if size > present or extra is None:
-        return size, message, False
-    return size, message, x25crc(data[start + 1 : end] + extra).crc == data[end] | data[end + 1] << 8
+    def _holds_frame(self, data: bytes, mirrored: bytes, first: int, last: int) -> bool:
+        for match in _START.finditer(data, first, last):
+            message, _, body, end, stop = _header(data, match.start())
+            known = self._seeds.get(message)
+            if known and body and stop <= len(data) and known == _seed(mirrored, match.start(), end):
+                return True
+        return False
 
 
-def _holds_frame(data: bytes, start: int) -> bool:
-    return any(_examine(data, match.start())[2] for match in _START.finditer(data, start))
+def _header(data: bytes, start: int) -> tuple[int, int, int, int, int]:
+    """The message, its sender, where its payload begins (0 for no frame) and ends, and where it stops."""
+    marker = data[start]
+    try:
+        if marker == VERSION_2:
+            _, size, flags, _, system, component, low, high = _HEADER_2.unpack_from(data, start)
+            if flags <= SIGNED:
+                end = start + 10 + size
+                return (
+                    low + 65536 * high,
+                    256 * system + component,
+                    start + 10,
+                    end,
+                    end + 2 + SIGNATURE_BYTES * flags,
+                )
+        elif marker == VERSION_1:
+            end = start + 6 + data[start + 1]
+            return data[start + 5], 256 * data[start + 3] + data[start + 4], start + 6, end, end + 2
+    except (IndexError, error):
+        # The header itself is unfinished.
+        return -1, 0, len(data), len(data), start + MAX_FRAME
+    return -1, 0, 0, 0, start + MAX_FRAME
 
 
-def _frame(data: bytes, start: int, message: int, lead: int) -> Frame:
-    sender, body = (start + 3, start + 6) if data[start] == VERSION_1 else (start + 5, start + 10)
-    payload = data[body : body + data[start + 1]]
-    return Frame(message, data[sender], data[sender + 1], payload, data[start - lead : start])
+def _seed(mirrored: bytes, start: int, end: int) -> bytes | None:
+    """The seed under which this frame's checksum is right, if there is one."""
+    state = crc_hqx(mirrored[start + 1 : end], 0xFFFF)
+    seed = _BYTES[_LAST_TAKEN[mirrored[end + 1]] ^ state >> 8]
+    return None if crc_hqx(seed + mirrored[end : end + 2], state) else seed

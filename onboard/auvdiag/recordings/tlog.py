@@ -1,16 +1,25 @@
 """Telemetry logs: MAVLink frames, each after its receive time in big-endian microseconds."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from auvdiag.decode.mavlink import WANTED, Vehicle
-from auvdiag.decode.mavlink_frames import Scanner
+from auvdiag.decode.ardupilot_steps import Decoded
+from auvdiag.decode.mavlink import MavlinkDecoder
+from auvdiag.decode.mavlink_frames import VERSION_1, VERSION_2, Scanner
 from auvdiag.errors import FileError
-from auvdiag.events import Event, Skipped
+from auvdiag.events import Event, NavSample
 from auvdiag.recordings.chunks import INPUT, Timeline, chunks
 from auvdiag.recordings.options import Identity, ReadOptions
 
+SUFFIXES: tuple[str, ...] = (".tlog",)
 STAMP_BYTES = 8
+# The ground station's clock is consulted this often, while the vehicle does not know the time of day.
+DATE_EVERY_S = 1.0
+
+
+def recognises(head: bytes) -> bool:
+    return len(head) > STAMP_BYTES and head[0] == 0 and head[STAMP_BYTES] in (VERSION_1, VERSION_2)
 
 
 def identify(path: Path, options: ReadOptions) -> Identity:
@@ -18,17 +27,38 @@ def identify(path: Path, options: ReadOptions) -> Identity:
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Event]:
-    scanner, vehicle, timeline = Scanner(WANTED, STAMP_BYTES), Vehicle(INPUT, options.system), Timeline()
     any_sample = False
-    for chunk in chunks(path):
-        for found in scanner.feed(chunk):
-            if isinstance(found, str):
-                yield Skipped(timeline.now, INPUT, "malformed", found)
-            elif samples := vehicle.read(found, timeline.place(int.from_bytes(found.prefix) / 1e6)):
-                any_sample = True
-                yield from samples
+    for events in _batches(path, MavlinkDecoder(INPUT, options.system)):
+        any_sample = any_sample or NavSample in map(type, events)
+        yield from events
     if not any_sample:
         sender = "an autopilot" if options.system is None else f"the autopilot of system {options.system}"
         raise FileError(path, f"it holds no MAVLink navigation messages from {sender}")
+
+
+def frames(path: Path) -> Iterator[tuple[float, bytes]]:
+    """Every sender's sound frames as they stand, each with its seconds since the start."""
+    scanner, timeline = Scanner({}, STAMP_BYTES, whole=True), Timeline()
+    for chunk in chunks(path):
+        for found in scanner.feed(chunk):
+            if not isinstance(found, str):
+                yield timeline.place(int.from_bytes(found[3]) / 1e6), found[2]
+
+
+def _batches(path: Path, decoder: MavlinkDecoder) -> Iterator[list[Decoded]]:
+    scanner, timeline, date_at = Scanner(decoder.wanted, STAMP_BYTES), Timeline(), 0.0
+    for chunk in chunks(path):
+        for found in scanner.feed(chunk):
+            if isinstance(found, str):
+                decoder.skip(found, timeline.now)
+                continue
+            message, sender, payload, stamp = found
+            at = timeline.place(utc_s := int.from_bytes(stamp) / 1e6)
+            decoder.read(message, sender, payload, at)
+            if at >= date_at and not decoder.knows_utc:
+                date_at = at + DATE_EVERY_S
+                decoder.autopilot.date(utc_s, at)
+        yield decoder.flush(timeline.now)
     if scanner.is_cut_off():
-        yield Skipped(timeline.now, INPUT, "malformed", "the file ends part-way through a frame")
+        decoder.skip("the file ends part-way through a frame", timeline.now)
+    yield decoder.flush(math.inf)
