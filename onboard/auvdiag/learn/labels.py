@@ -74,6 +74,12 @@ def folder_label(path: Path, root: Path | None = None) -> str:
     return NORMAL
 
 
+def has_table(folder: Path) -> bool:
+    """Whether a labels.csv lies in, above or below a folder."""
+    folder = Path(os.path.abspath(folder))
+    return any((each / NAME).is_file() for each in folder.parents) or any(folder.rglob(NAME))
+
+
 def _holds_normal(folder: Path) -> bool:
     return any(child.name.lower() == NORMAL and child.is_dir() for child in folder.iterdir())
 

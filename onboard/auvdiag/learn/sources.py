@@ -9,6 +9,7 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import NavSample, VibPacket
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.learn.missions.conditions import Condition, as_logged
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
 from auvdiag.recordings.missions import gather
@@ -40,6 +41,7 @@ def learn_files(
     name: str,
     kind: str | None = None,
     ignore: Collection[str] = (),
+    condition: Condition = as_logged,
 ) -> Model:
     """Without `kind`, the recordings must all be of one, and a mission counts as navigation."""
     # Data that came twice would be held out against itself. Each of the daemon's files brings its twin.
@@ -55,7 +57,8 @@ def learn_files(
     if not chosen:
         raise FileError(named[0], f"it holds no {kind} data")
     if kind == "navigation":
-        return learn_navigation([Recording(path, options, NavSample) for path in chosen], name, ignore)
+        logs = (condition(Recording(path, options, NavSample)) for path in chosen)
+        return learn_navigation([[it for it in log if type(it) is NavSample] for log in logs], name, ignore)
     if ignore:
         raise AuvdiagError("--ignore is for navigation channels, and these recordings hold vibration")
     return learn_vibration([Recording(path, options, VibPacket) for path in chosen], name)

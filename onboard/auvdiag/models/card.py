@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from auvdiag.models.parts.parameters import Parts
+
 FORMAT = 2
 METADATA_KEY = "auvdiag"
 # The label of a fault that is unlike all of a model's own.
@@ -74,6 +76,8 @@ class Card(Struct, frozen=True, kw_only=True):
     threshold: Positive = 0.5
     # For labels that have a threshold of their own, UNKNOWN_FAULT among them.
     thresholds: dict[str, Positive] = {}
+    # What each command does to this vehicle, where a baseline's logs showed that.
+    parts: Parts | None = None
     # Where it came from: data and its credit, architecture, seed, scores.
     origin: dict[str, Any] = {}
 
