@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from auvdiag.models.card import Card
 from auvdiag.models.features import View, cross_spectrum, extractor
+from auvdiag.models.features.spectrum import amplitude_spectrum, shaft_hz
 
 MODULES = ("cross_spectrum", "waveform", "level")
 TURN = 2 * np.pi * np.arange(2048) / 2048
@@ -79,3 +80,10 @@ def test_one_unbalance_has_one_size_at_every_speed(cycles):
     speed, size = np.exp(features[-8:-6])
     assert speed == pytest.approx(cycles, rel=0.06)
     assert 2 * np.sqrt(size) == pytest.approx(0.02, rel=0.2)
+
+
+def test_a_tone_is_read_in_g_rms_and_taken_for_the_shaft():
+    frame = (noise(2) / 10 + 0.5 * np.cos(8 * TURN)).astype(np.float32)
+    assert amplitude_spectrum(frame)[8] == pytest.approx(0.5, rel=0.02)
+    assert shaft_hz(frame, 12_800) == pytest.approx(50, abs=1)
+    assert shaft_hz(noise(2), 12_800) is None
