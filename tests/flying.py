@@ -1,5 +1,6 @@
 """The daemon's service, flown faster than real time."""
 
+import threading
 import time
 
 from msgspec.structs import replace
@@ -8,11 +9,14 @@ from auvdiag.config import Config, Recording
 from auvdiag.daemon.service import Service
 from auvdiag.engine.offline import ticked
 from auvdiag.engine.setup import Setup
+from auvdiag.recordings import ReadOptions
+from auvdiag.recordings.missions import gather
 from auvdiag.replay.feeding import merged
+from auvdiag.replay.player import Choices, Player
 from auvdiag.settings import Navigation, Thruster
 from auvdiag.simulator.thruster import spin
 from auvdiag.simulator.vehicle import dive
-from live import plain
+from live import plain, without
 
 
 def configured(folder, model="sim-nav", **recorder):
@@ -31,6 +35,16 @@ def mission(seconds, fault_at_s=1e9, seed=4):
     return (replace(sample, at=sample.at + 1000) for sample in merged([nav, vibration]))
 
 
+def exact(records):
+    return [without(each, "run", "utc", "file") for each in records]
+
+
+def replay(*paths, **choices):
+    (found,) = gather(paths, together=False)
+    player = Player(found, Choices(ReadOptions(), **choices))
+    return exact(plain(message) for _, messages in player.play() for message in messages), player.notes
+
+
 class Flight:
     def __init__(self, folder, keep=True, **recorder):
         self.published, self.folder = [], folder / "recordings"
@@ -46,8 +60,15 @@ class Flight:
     def settle(self, unwritten=0):
         """A real mission leaves the disk time to keep up."""
         worker = self.service._worker
+        if not unwritten:
+            done = threading.Event()
+            worker.submit(done.set, 0)
+            done.wait()
         while worker._given - worker._done > unwritten:
             time.sleep(0.001)
+
+    def alarms(self, source):
+        return [each for each in self.published if each["topic"] == "alarm" and each["source"] == source]
 
     def files(self, part):
         return sorted(self.folder.glob(f"[0-9]*.{part}.mcap"))

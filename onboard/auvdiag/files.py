@@ -13,7 +13,7 @@ from auvdiag.errors import FileError
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write, which takes the place of `path` in one step if the block ends without error.
 
-    It makes missing folders, writes through links, keeps permissions, and turns an OSError into FileError.
+    It makes missing folders, writes through links, keeps owner and mode, and turns an OSError into FileError.
     """
     try:
         if path.exists() and not path.is_file():
@@ -28,6 +28,8 @@ def replacing(path: Path) -> Iterator[Path]:
             with partial.open("rb") as file:
                 os.fsync(file.fileno())
             if target.exists():
+                with suppress(OSError):
+                    os.chown(partial, target.stat().st_uid, target.stat().st_gid)
                 shutil.copymode(target, partial)
             partial.replace(target)
         finally:

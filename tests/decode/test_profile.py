@@ -23,7 +23,7 @@ def test_the_column_order_is_the_time_and_then_the_channels(tmp_path):
         (GOOD + 'roll = { column = "r", sign = -1 }', "sign"),
         (GOOD + 'roll = { column = "r", unit = "ft" }', "roll cannot be in 'ft'"),
         (GOOD + 'roll = { column = "r", scale = nan }', "scale"),
-        (GOOD.replace("version = 1", "version = 2\nnovelty = 1"), "version 2"),
+        (GOOD.replace("version = 1", "version = 3\nnovelty = 1"), "version 3"),
         (GOOD.replace("[channels]", 'format = "weeks"\n[channels]'), "weeks"),
         (GOOD.replace('column = "clock"', ""), "time needs a column"),
         (GOOD.replace('depth = "d"', ""), "no channels"),

@@ -1,31 +1,21 @@
-import errno
+import gzip
 import json
-import os
 import random
 import time
 
 import pytest
 from mcap.reader import make_reader
+from mcap.writer import Writer
 
 from auvdiag import recordings
+from auvdiag.engine import snapshot
+from auvdiag.engine.core import EngineState
 from auvdiag.errors import FileError
-from auvdiag.events import Control, NavSample, Skipped, Tick
+from auvdiag.events import AutopilotReport, Control, NavSample, Skipped, Tick, Utc
 from auvdiag.recorder import recorder
-from auvdiag.recordings import ReadOptions
-from auvdiag.recordings.missions import gather
-from auvdiag.replay.player import Choices, Player
-from flying import Flight, configured, mission
-from live import PORT, SIM, auvdiag, daemon, eventually, plain, replayed, without
-
-
-def exact(records):
-    return [without(each, "run", "utc", "file") for each in records]
-
-
-def replay(*paths, **choices):
-    (found,) = gather(paths, together=False)
-    player = Player(found, Choices(ReadOptions(), **choices))
-    return exact(plain(message) for _, messages in player.play() for message in messages), player.notes
+from auvdiag.replay import segments
+from flying import Flight, configured, exact, mission, replay
+from live import PORT, SIM, auvdiag, daemon, eventually, replayed
 
 
 @pytest.fixture(scope="module")
@@ -124,46 +114,73 @@ def test_a_recording_is_data_for_the_other_commands(flown):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "FORMAT", 2)
+    monkeypatch.setattr(recorder, "FORMAT", 3)
     flight = Flight(tmp_path)
     flight.service.close()
-    with pytest.raises(FileError, match="format 2 is newer"):
+    with pytest.raises(FileError, match="format 3 is newer"):
         replay(flight.folder)
 
 
-def test_caps_drop_the_oldest_quiet_files_and_only_our_own(tmp_path):
-    (tmp_path / "recordings").mkdir()
-    foreign = tmp_path / "recordings" / "keep.vib.mcap"
-    foreign.write_bytes(bytes(3_000_000))
-    flight = Flight(tmp_path, keep=False, vibration_cap_mb=2).fly(mission(60, fault_at_s=6))
+def test_another_releases_recording_replays_whole_through_one_engine(flown, monkeypatch):
+    monkeypatch.setattr(snapshot, "_layout", lambda: "another")
+    records, notes = replay(flown.folder)
+    assert (records, notes) == (exact(flown.published), [segments.OTHER_RELEASE])
+
+
+def test_another_releases_later_segment_starts_with_the_alarms_that_stood(flown, monkeypatch):
+    def first_alarms():
+        records = replay(flown.files("nav")[-2])[0]
+        return [
+            alarm["id"] for alarm in next(each for each in records if each["topic"] == "status")["alarms"]
+        ]
+
+    expected = first_alarms()
+    monkeypatch.setattr(snapshot, "_layout", lambda: "another")
+    assert first_alarms() == expected != []
+
+
+def test_the_autopilots_reports_and_the_time_of_day_are_recorded(tmp_path):
+    events = [AutopilotReport(at=1000.1, text="Leak", unhealthy=("gyro",)), Utc(1000.2, 1.7e9)]
+    flight = Flight(tmp_path).fly(events)
     flight.service.close()
-    kept = flight.files("vib")
-    assert 1.5e6 < sum(path.stat().st_size for path in kept) <= 2e6
-    assert "alarm" in kept[0].name and "alarm" not in kept[-1].name
-    assert flight.files("nav")[0].name.startswith("00000001")
-    assert foreign.stat().st_size == 3_000_000
+    assert [each for each in recordings.read(flight.files("nav")[0]) if type(each) is not Tick] == events
 
 
-def test_a_full_disk_is_an_alarm_and_recording_resumes(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+def test_a_gzipped_or_renamed_recording_replays_the_same(flown, tmp_path):
+    for path in flown.folder.iterdir():
+        (tmp_path / f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes(), 1))
+    assert replay(tmp_path) == (exact(flown.published), [])
+    (tmp_path / "kept.csv").write_bytes(flown.files("nav")[0].read_bytes())
+    assert recordings.identify(tmp_path / "kept.csv").kind == "mission"
 
-    flight, events = Flight(tmp_path), list(mission(24))
-    for start in range(0, len(events), 20):
-        monkeypatch.setattr(os, "fsync", full) if 100 <= start < 300 else monkeypatch.undo()
-        flight.fly(events[start : start + 20]).settle()
-    flight.service.close()
-    alarms = [each for each in flight.published if each["topic"] == "alarm"]
-    assert [(each["id"], each["event"]) for each in alarms] == [
-        ("storage-1", "raised"),
-        ("storage-1", "cleared"),
-    ]
-    assert "No space left" in alarms[0]["text"]
-    assert (
-        sum(each.get("input_seq") is not None for each in flight.published if each["topic"] == "fault.nav")
-        == 480
-    )
-    assert replay(flight.files("nav")[-1])[0][-50:] == exact(flight.published)[-50:]
+
+def forged(path, payloads, chunk_size=1 << 20, **fields):
+    with path.open("wb") as file:
+        writer = Writer(file, chunk_size)
+        writer.start()
+        usual = {"format": "2", "run": "0" * 8, "segment": "1", "part": "nav"}
+        writer.add_metadata("auvdiag", usual | {"config": "{}", "settings": "{}", "models": "{}"} | fields)
+        writer.add_attachment(0, 0, "state", "", snapshot.dump(EngineState(0.0)))
+        channel = writer.register_channel("in.tick", "json", 0)
+        for number, data in enumerate(payloads, 1):
+            writer.add_message(channel, 0, data, 0, number)
+        writer.finish()
+    return path
+
+
+@pytest.mark.parametrize("chunk_size", [1 << 20, 1 << 30])
+def test_a_file_that_inflates_without_bound_is_refused(tmp_path, chunk_size):
+    path = forged(tmp_path / "x.mcap", [b'{"at": 0}'.ljust(1 << 20)] * 40, chunk_size)
+    with pytest.raises(FileError, match="inflates to over 250 times"):
+        replay(path)
+
+
+@pytest.mark.parametrize("where", ["settings", "models", "event"])
+def test_deeply_nested_json_is_refused(tmp_path, where):
+    nested = '{"at": 0, "x":' + "[" * 100_000
+    path = forged(tmp_path / "x.mcap", [nested.encode()] * (where == "event"), **{where: nested})
+    with pytest.raises(FileError, match=r"header|cannot be read"):
+        replay(path)
 
 
 def test_a_step_of_the_wall_clock_changes_neither_alarms_nor_order(tmp_path, monkeypatch):

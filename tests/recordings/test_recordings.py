@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 import tracemalloc
@@ -40,7 +41,7 @@ def test_those_who_take_only_samples_are_warned_of_damage(dive, caplog):
 def test_recordings_are_found_in_natural_order(tmp_path):
     (tmp_path / "b").mkdir()
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
-    for name in ("d10.csv", "d2.CSV", "b/x.wav", "manifest.csv", "._d2.csv", "notes.md"):
+    for name in ("d10.csv", "d2.CSV", "b/x.wav", "manifest.csv", "Labels.csv", "._d2.csv", "notes.md"):
         (tmp_path / name).touch()
     assert [path.name for path in recordings.find(tmp_path)] == ["x.wav", "d2.CSV", "d10.csv"]
 
@@ -58,7 +59,7 @@ def write_log(path, repeats):
     if path.suffix == ".wav":
         soundfile.write(path, np.zeros(30 * repeats, np.int16), 8000)
     elif path.suffix == ".csv":
-        path.write_text("t,depth,note\n" + f"0.5,1.5,{'x' * 40}\n" * repeats)
+        path.write_text("t,depth,note\n" + "".join(f"{row // 20},1.5,{'x' * 40}\n" for row in range(repeats)))
     elif path.suffix == ".tlog":
         path.write_bytes(tlog([(0, attitude(1, yawspeed=1))]) * repeats)
     else:
@@ -69,7 +70,7 @@ def write_log(path, repeats):
 @pytest.mark.parametrize("suffix", [".csv", ".wav", ".tlog", ".BIN"])
 def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
     path, peaks = tmp_path / f"log{suffix}", []
-    write_log(path, 10)
+    write_log(path, 100)
     list(recordings.read(path))  # Imports the reader.
     for repeats in (4_500, 13_500):
         write_log(path, repeats)
@@ -87,3 +88,32 @@ def test_a_csv_needs_neither_pymavlink_nor_soundfile(dive):
     modules = subprocess.check_output([sys.executable, "-c", script, dive], text=True).split()
     assert "auvdiag.recordings.table" in modules
     assert not {"pymavlink", "soundfile"} & set(modules)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".wav", ".tlog", ".BIN"])
+def test_a_gzipped_log_is_read_as_the_plain_one_and_a_cut_one_as_far_as_it_goes(tmp_path, suffix):
+    path, packed = tmp_path / f"log{suffix}", tmp_path / f"log{suffix}.gz"
+    write_log(path, 1000)
+    packed.write_bytes(gzip.compress(path.read_bytes(), 0))
+    whole = list(recordings.read(path))
+    assert recordings.find(tmp_path) == [path, packed] and list(recordings.read(packed)) == whole
+    packed.write_bytes(packed.read_bytes()[:-500])
+    cut = list(recordings.read(packed))
+    assert (
+        cut[: len(whole) // 2] == whole[: len(whole) // 2] and "gzip compression is cut off" in cut[-1].cause
+    )
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".wav", ".mcap"])
+def test_a_file_that_inflates_without_bound_is_refused(tmp_path, suffix):
+    (tmp_path / f"log{suffix}.gz").write_bytes(
+        gzip.compress(b"t,depth\n") + gzip.compress(bytes(1 << 20)) * 2000
+    )
+    with pytest.raises(FileError, match="inflates to over 250 times"):
+        list(recordings.read(tmp_path / f"log{suffix}.gz"))
+
+
+@pytest.mark.parametrize(("suffix", "kind"), [(".wav", "wav"), (".tlog", "tlog"), (".BIN", "dataflash")])
+def test_a_format_is_known_by_its_content_whatever_its_name(tmp_path, suffix, kind):
+    write_log(tmp_path / f"log{suffix}", 10)
+    assert recordings.identify((tmp_path / f"log{suffix}").rename(tmp_path / "log.csv")).format == kind

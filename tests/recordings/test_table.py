@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from auvdiag import recordings
 from auvdiag.errors import FileError
+from auvdiag.events import Utc
 from auvdiag.recordings import ReadOptions
 from foreign import causes, facts, haizhe_text, navs
 
@@ -20,7 +21,11 @@ def read(tmp_path):
         if profile is not None:
             (tmp_path / "boat.toml").write_text(profile)
             options["profile"] = tmp_path / "boat.toml"
-        return list(recordings.read(tmp_path / "log.csv", ReadOptions(**options)))
+        return [
+            each
+            for each in recordings.read(tmp_path / "log.csv", ReadOptions(**options))
+            if type(each) is not Utc
+        ]
 
     return read
 

@@ -20,7 +20,8 @@ from auvdiag.decode.wire import MessageDecoder, encode
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.errors import MalformedError
 from auvdiag.events import NavSample, Skipped, Tick
-from auvdiag.recordings.flight import Segment
+from auvdiag.recordings.flight.segment import Segment
+from auvdiag.replay.segments import restore
 from auvdiag.simulator.thruster import spin
 from auvdiag.simulator.vehicle import dive
 from flying import Flight, configured, mission
@@ -103,7 +104,7 @@ def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
             live.process.wait()
             announced |= {each["id"]: each for each in live.drain(0.05) if each.get("event") == "raised"}
     files = list((folder / "state" / "recordings").glob("*.nav.mcap"))
-    events = sum(Segment(path).start({}) and len(list(recordings.read(path))) for path in files)
+    events = sum(restore(Segment(path), {}) and len(list(recordings.read(path))) for path in files)
     print(f"\n{kills} kills: {len(files)} recordings opened, with {events} events")
     assert announced and len(files) == kills
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from auvdiag.commands.options import read_options
-from auvdiag.errors import FileError
 from auvdiag.text import printable
 
 if TYPE_CHECKING:
@@ -31,17 +30,17 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
     from auvdiag import recordings
     from auvdiag.decode.profile import parse_profile
     from auvdiag.inspection.contents import survey
-    from auvdiag.recordings.table import UnknownTableError
+    from auvdiag.inspection.draft import draft_profile
 
     drafted = None
     try:
         identity = recordings.identify(file, options)
-    except UnknownTableError:
+    except recordings.NeedsProfileError:
         identity = recordings.Identity("navigation", "csv", profile="draft")
-        drafted = _draft(file, identity, options)
+        drafted = draft_profile(file, options)
         options = msgspec.structs.replace(options, profile=parse_profile(drafted, Path("draft")))
     if out is not None:
-        text = drafted = drafted or _draft(file, identity, options)
+        text = drafted = drafted or draft_profile(file, options)
         with out.open("x", encoding="utf-8") as stream:
             stream.write(text)
     elif drafted is not None and not as_json:
@@ -60,18 +59,6 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
         click.echo(
             "\nThis table needs a profile. Save the draft with --out, check it, and pass it as --profile."
         )
-
-
-def _draft(file: Path, identity: Identity, options: ReadOptions) -> str:
-    from auvdiag.decode.profile import FOLDER, builtin_profiles
-    from auvdiag.inspection.draft import draft
-    from auvdiag.recordings.sheet import Sheet
-
-    if (identity.kind, identity.format) != ("navigation", "csv"):
-        raise FileError(file, "only a table of navigation data takes a profile, so there is none to write")
-    if identity.profile in builtin_profiles():
-        return (FOLDER / f"{identity.profile}.toml").read_text(encoding="utf-8")
-    return draft(Sheet(file), options.rate_hz)
 
 
 def _describe(file: Path, identity: Identity, found: Survey) -> list[str]:

@@ -29,12 +29,17 @@ def reading(end_flag: str = "--to") -> Callable[[Command], Command]:
     """Adds the options and passes them on as `options`. A command with a --to of its own renames ours."""
     positive, seconds = Number(1e-15, 1e9), Number(0)
     flags: dict[str, tuple[str, Any, str, str]] = {
-        "profile": ("--profile", str, "NAME|FILE", "What a CSV's columns mean: haizhe, qgc or a TOML file."),
+        "profile": (
+            "--profile",
+            str,
+            "NAME|FILE",
+            "What a CSV or a bag means: haizhe, qgc, qgc-feet or a file.",
+        ),
         "rate_hz": (
             "--rate",
             Number(1e-3, 1e6),
             "HZ",
-            "Rows a second, for a CSV of vibration or with no time.",
+            "Rows a second, for a CSV of vibration or with no usable time.",
         ),
         "scale": ("--scale", positive, "G", "g per count of a vibration recording."),
         "columns": ("--columns", str, "A,B,C", "The vibration axes, by title or by number from 1."),

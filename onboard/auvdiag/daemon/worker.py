@@ -15,8 +15,11 @@ class Worker:
         self._thread.start()
 
     def submit(self, job: Callable[[], object], size: int = 1) -> bool:
-        """False, with the job dropped, if too much is already waiting. Jobs must not raise."""
-        if self._given - self._done > self._max_bytes:
+        """False, with the job dropped, if too much is already waiting. One of size 0 is always taken.
+
+        Jobs must not raise.
+        """
+        if size and self._given - self._done > self._max_bytes:
             return False
         self._given += size
         self._jobs.put((job, size))

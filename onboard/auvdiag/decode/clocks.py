@@ -10,6 +10,7 @@ from auvdiag.decode.profile import Time
 from auvdiag.decode.units import SECONDS
 from auvdiag.errors import MalformedError
 
+HOUR_S = 3600
 DAY_S = 86_400
 # Some 30,000 years: a time beyond it is noise, or in another unit than was said.
 MAX_TIME_S = 1e12
@@ -32,9 +33,7 @@ class Clock:
             if time.format == "hhmmss"
             else self._date
         )
-        self._wraps = time.format == "hhmmss" or (
-            "%" in time.format and not re.search("%[djcx]", time.format)
-        )
+        self._period_s = _period_s(time.format)
         self._cell: str | None = None
         self._seconds: float | None = None
         self._row = -1
@@ -75,8 +74,8 @@ class Clock:
             raise MalformedError(
                 f"{cell[:40]!r} is not a time in the format {self._time.format!r}; a profile can name another"
             )
-        if self._wraps and self._seconds is not None:
-            seconds += DAY_S * round((self._seconds - seconds) / DAY_S)
+        if self._period_s and self._seconds is not None:
+            seconds += self._period_s * round((self._seconds - seconds) / self._period_s)
         return seconds
 
     def _number(self, cell: str) -> float:
@@ -97,3 +96,12 @@ class Clock:
         moment = datetime.fromisoformat(text) if pattern == "iso" else datetime.strptime(text, pattern)
         # Local time is read as UTC, so that the result does not depend on where it is read.
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _period_s(time_format: str) -> int | None:
+    """After how long a time in this format starts again, if it does."""
+    if time_format == "hhmmss":
+        return DAY_S
+    if "%" not in time_format or re.search("%[djcx]", time_format):
+        return None
+    return DAY_S if re.search("%[HIX]", time_format) else HOUR_S

@@ -34,6 +34,7 @@ class Layout(Struct, frozen=True):
     sources: tuple[Source, ...]
     time_index: int | None
     seq_index: int | None
+    mode_index: int | None
 
 
 def name_and_unit(title: str) -> tuple[str, str | None]:
@@ -84,12 +85,14 @@ def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
         return keys.index(key(column))
 
     time_index, seq_index = (it if it is None else find(it) for it in (profile.time.column, profile.time.seq))
+    has_mode = profile.mode is not None and (key(profile.mode) in keys or not profile.optional)
+    mode_index = find(profile.mode or "") if has_mode else None
     sources = []
     for channel, source in profile.sources().items():
         if not profile.optional or key(source.column) in keys:
             worth = units.factor(channel, source.unit) * (-1 if source.negate else 1)
             sources.append(Source(channel, find(source.column), source.scale * worth, source.offset * worth))
-    taken = {time_index, seq_index, *(source.index for source in sources)}
+    taken = {time_index, seq_index, mode_index, *(source.index for source in sources)}
     for index, title in enumerate(titles if profile.pass_through else ()):
         if index not in taken and keys[index]:
             sources.append(_passed_through(title, index))
@@ -98,7 +101,7 @@ def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
         raise MalformedError(f"it has over {MAX_CHANNELS} channels; choose among them with a profile")
     if twice := [name for name in names if names.count(name) > 1]:
         raise MalformedError(f"the header has more than one column for {twice[0]!r}")
-    return Layout(profile, separator, tuple(titles), tuple(sources), time_index, seq_index)
+    return Layout(profile, separator, tuple(titles), tuple(sources), time_index, seq_index, mode_index)
 
 
 def _passed_through(title: str, index: int) -> Source:
@@ -139,6 +142,7 @@ def _native(titles: Sequence[str], separator: str, time: Time | None) -> Profile
     if separator == " " and not known:
         return None
     seq = next((title for title in titles if key(title) == "seq"), None)
+    mode = next((title for title in titles if key(title) == "flightmode"), None)
     for title in sorted(titles, key=lambda it: name_and_unit(it)[0] != "t"):
         name, unit = name_and_unit(title)
         if not (match := TIME_TITLE.fullmatch(name)) or not (known or name == "t"):
@@ -147,8 +151,8 @@ def _native(titles: Sequence[str], separator: str, time: Time | None) -> Profile
         if unit and unit not in units.SECONDS:
             raise MalformedError(f"time cannot be in {unit!r}; its units are {', '.join(units.SECONDS)}")
         if unit or (name == "t" and (time is None or time.column != title.strip())):
-            return Profile(time=Time(title, unit or "s", seq=seq), pass_through=True)
+            return Profile(time=Time(title, unit or "s", seq=seq), pass_through=True, mode=mode)
     if time is None or time.column not in (None, *map(str.strip, titles)):
         return None
     is_ours = known or key(time.column or "") == "t"
-    return Profile(time=replace(time, seq=seq), pass_through=True) if is_ours else None
+    return Profile(time=replace(time, seq=seq), pass_through=True, mode=mode) if is_ours else None

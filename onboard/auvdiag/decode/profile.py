@@ -12,7 +12,7 @@ from auvdiag.channels import MAX_CHANNELS, MAX_NAME_LENGTH
 from auvdiag.decode import units
 from auvdiag.errors import FileError
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 64 * 1024
 FOLDER = Path(__file__).parent / "profiles"
 TIME_FORMATS = (*units.SECONDS, "iso", "hhmmss")
@@ -67,12 +67,18 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     missing: tuple[str, ...] = ()
     pwm_stopped: Annotated[float, Meta(ge=0, le=3000)] | None = None
     absolute_pressure: bool = False
+    # Channels that the vehicle is told, not what it measures: fins, r/min, ballast.
+    commands: tuple[Name, ...] = ()
+    # The column that names the flight mode.
+    mode: str | None = None
     # The built-in model that knows this vehicle.
     model: str | None = None
 
     def __post_init__(self) -> None:
         if not self.channels and not self.pass_through:
             raise ValueError("it names no channels")
+        if not self.pass_through and (unknown := [it for it in self.commands if it not in self.channels]):
+            raise ValueError(f"the command {unknown[0]!r} is none of its channels")
         for channel, source in self.sources().items():
             units.factor(channel, source.unit)
 
@@ -80,13 +86,13 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return {name: Column(it) if isinstance(it, str) else it for name, it in self.channels.items()}
 
     def order(self) -> tuple[str, ...]:
-        named = (self.time.column, self.time.seq, *(source.column for source in self.sources().values()))
+        named = (self.time.column, self.time.seq, *(it.column for it in self.sources().values()), self.mode)
         return self.columns or tuple(dict.fromkeys(name for name in named if name is not None))
 
 
 @cache
 def builtin_profiles() -> dict[str, Profile]:
-    return {path.stem: _load(path) for path in sorted(FOLDER.glob("*.toml"))}
+    return {path.stem: _load(path) for path in sorted(FOLDER.glob("*.toml"), key=lambda it: it.stem)}
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
@@ -107,8 +113,10 @@ def _load(path: Path) -> Profile:
 def parse_profile(text: str, path: Path) -> Profile:
     try:
         table = tomllib.loads(text)
-        if isinstance(table.get("version"), int) and table["version"] != VERSION:
-            raise FileError(path, f"it is a version {table['version']!r} profile; we read version {VERSION}")
+        if isinstance(table.get("version"), int) and not 1 <= table["version"] <= VERSION:
+            raise FileError(
+                path, f"it is a version {table['version']!r} profile; we read versions 1 to {VERSION}"
+            )
         return msgspec.convert({"name": path.stem, **table}, Profile)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise FileError(path, f"not a valid profile: {error}") from None

@@ -4,14 +4,16 @@ import math
 import re
 from operator import itemgetter, mul
 
-from auvdiag.decode.cells import SEPARATORS, Lines, Numbers, is_blank, split
+from auvdiag.channels import MAX_NAME_LENGTH
+from auvdiag.decode.cells import MISSING, SEPARATORS, Lines, Numbers, is_blank, split
 from auvdiag.decode.clocks import Clock
 from auvdiag.decode.header import Layout, key, lay_out, match_header
 from auvdiag.decode.profile import Profile, Time
 from auvdiag.errors import MalformedError
-from auvdiag.events import NavSample, Skipped
+from auvdiag.events import AutopilotReport, NavSample, Skipped
 
 MAX_SEQ = 2**53
+_UNUSUAL = re.compile("[_nN]")
 _LEADING = re.compile(r"(?=[-.,;\d])(-?\d*)(\.?)")
 
 
@@ -22,6 +24,7 @@ class Rows:
         self.layout = layout
         self._numbers = Numbers(layout.profile.decimal or mark, layout.profile.missing)
         self._input = input_name
+        self.mode: str | None = None
         self._clock = Clock(layout.profile.time, self._numbers)
         self._width = max((index + 1 for index, it in enumerate(layout.titles) if it.strip()), default=1)
         self._names = [source.channel for source in layout.sources]
@@ -33,7 +36,8 @@ class Rows:
     def fits(self, line: str) -> bool:
         return len(split(line, self.layout.separator)) == len(self.layout.titles)
 
-    def read(self, line: str, at: float) -> NavSample:
+    def read(self, line: str, at: float) -> NavSample | None:
+        """None for a row with no reading, which is as lost as a row that is absent."""
         layout, profile = self.layout, self.layout.profile
         cells = split(line, layout.separator)
         if len(cells) != self._width and (
@@ -45,8 +49,16 @@ class Rows:
         if layout.time_index is None and is_blank(line):
             raise MalformedError("it is blank")
         t, seq = self._clock.stamp("" if layout.time_index is None else cells[layout.time_index])
+        if (
+            layout.mode_index is not None
+            and (mode := cells[layout.mode_index].strip()).casefold() not in MISSING
+        ):
+            self.mode = "_".join(mode[:MAX_NAME_LENGTH].upper().split())
+        values = self._values(cells)
+        if not values:
+            return None
         return NavSample(
-            values=self._values(cells, line),
+            values=values,
             t=t,
             seq=seq if layout.seq_index is None else self._seq(cells[layout.seq_index]),
             at=at,
@@ -55,10 +67,10 @@ class Rows:
             absolute_pressure=profile.absolute_pressure,
         )
 
-    def _values(self, cells: list[str], line: str) -> dict[str, float | bool | None]:
-        # `float` agrees with Numbers.read on every cell that it accepts, bar those with an underscore.
-        if self._plain and "_" not in line:
-            picked = self._pick(cells)
+    def _values(self, cells: list[str]) -> dict[str, float | bool | None]:
+        # `float` agrees with Numbers.read on every cell that it accepts, bar underscores and the n of nan.
+        picked = self._pick(cells)
+        if self._plain and not _UNUSUAL.search("".join(picked)):
             if self._numbers.mark == ",":
                 picked = "\n".join(picked).replace(".", "?").replace(",", ".").split("\n")
             try:
@@ -103,8 +115,13 @@ class Table:
         self._before: Rows | None = None
         self._refusal: str | None = None
 
+    @property
+    def mode(self) -> str | None:
+        """The flight mode in the latest row that named one."""
+        return self._rows.mode if self._rows else None
+
     def read(self, line: str, at: float) -> NavSample | None:
-        """None for a header or a blank line. Raises MalformedError for a line that is neither, nor a row."""
+        """None for a header, or a line with no reading. Raises MalformedError for one that is no row."""
         try:
             sample = self._first_row(line, at) if self._rows is None else self._rows.read(line, at)
         except MalformedError:
@@ -132,7 +149,7 @@ class Table:
                 self._before = None
         return layout is not None
 
-    def _first_row(self, line: str, at: float) -> NavSample:
+    def _first_row(self, line: str, at: float) -> NavSample | None:
         if self._refusal is not None:
             raise MalformedError(self._refusal)
         if self._profile is None or not self._profile.channels:
@@ -158,11 +175,12 @@ class LineDecoder:
         self._input = input_name
         self._lines = Lines()
         self._table = Table(input_name, profile)
+        self._mode: str | None = None
         # We may have joined within the first number, and only the second line can tell. None once it has.
         self._opening: list[str] | None = []
 
-    def feed(self, data: bytes, at: float) -> list[NavSample | Skipped]:
-        events: list[NavSample | Skipped] = []
+    def feed(self, data: bytes, at: float) -> list[NavSample | AutopilotReport | Skipped]:
+        events: list[NavSample | AutopilotReport | Skipped] = []
         lines = self._lines.feed(data)
         if self._opening is not None:
             lines = self._opening + lines
@@ -176,6 +194,9 @@ class LineDecoder:
         for line in lines:
             try:
                 if (sample := self._table.read(line, at)) is not None:
+                    if self._table.mode != self._mode:
+                        self._mode = self._table.mode
+                        events.append(AutopilotReport(at=at, input=self._input, mode=self._mode))
                     events.append(sample)
             except MalformedError as error:
                 events.append(Skipped(at, self._input, "malformed", f"a line was skipped: {error}"))

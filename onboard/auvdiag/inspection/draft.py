@@ -3,12 +3,16 @@
 import json
 import re
 from itertools import pairwise
+from pathlib import Path
 
+from auvdiag import recordings
 from auvdiag.channels import CHANNELS, MAX_CHANNELS, MAX_NAME_LENGTH
 from auvdiag.decode import units
 from auvdiag.decode.header import channel_named, key, name_and_unit
+from auvdiag.decode.profile import FOLDER, builtin_profiles
 from auvdiag.errors import FileError
-from auvdiag.recordings.sheet import Sheet
+from auvdiag.recordings import Identity, NeedsProfileError, ReadOptions
+from auvdiag.recordings.table.text import TextTable
 
 # What people call our channels, as patterns for a title with its spaces and underscores removed.
 ALIASES = {
@@ -31,27 +35,41 @@ TIME_PATTERNS = ("iso", *(f"{date} %H:%M:%S{fraction}" for date in _DATES for fr
 PREAMBLE = """\
 # A draft. Check each unit and sign: depth is positive down and the body axes are forward-right-down,
 # so a level vehicle's accel_z is -9.8. Add `negate = true` to a column that runs the other way.
-version = 1
+version = 2
 # pwm_stopped = 1500
-# absolute_pressure = true"""
+# absolute_pressure = true
+# commands = ["rudder", "motor_rpm"]"""
 
 
-def draft(sheet: Sheet, rate_hz: float | None = None) -> str:
-    if not sheet.rows:
-        raise FileError(sheet.path, "it has no rows of numbers")
-    titles = [title or f"column{number}" for number, title in enumerate(sheet.titles, 1)]
+def draft_profile(path: Path, options: ReadOptions) -> str:
+    """A profile to edit: the built-in one that reads the file, or else a guess."""
+    try:
+        identity = recordings.identify(path, options)
+    except NeedsProfileError as error:
+        identity = Identity("navigation", error.format)
+    if (identity.kind, identity.format) != ("navigation", "csv"):
+        raise FileError(path, "only a table of navigation data takes a profile, so there is none to write")
+    if identity.profile in builtin_profiles():
+        return (FOLDER / f"{identity.profile}.toml").read_text(encoding="utf-8")
+    return _draft_table(TextTable(path), options.rate_hz)
+
+
+def _draft_table(table: TextTable, rate_hz: float | None) -> str:
+    if not table.rows:
+        raise FileError(table.path, "it has no rows of numbers")
+    titles = [title or f"column{number}" for number, title in enumerate(table.titles, 1)]
     lines = [PREAMBLE]
-    if not any(sheet.titles):
+    if not any(table.titles):
         lines.append(f"columns = [{', '.join(map(_quote, titles))}]")
-    if sheet.numbers.mark == ",":
+    if table.numbers.mark == ",":
         lines.append('decimal = ","')
-    time_index = _time_index(sheet) if rate_hz is None else None
-    lines += ["", "[time]", *_time(sheet, titles, time_index, rate_hz)]
+    time_index = _time_index(table) if rate_hz is None else None
+    lines += ["", "[time]", *_time(table, titles, time_index, rate_hz)]
     seq_index = next((index for index, title in enumerate(titles) if key(title) == "seq"), None)
     if seq_index is not None:
         lines.append(f"seq = {_quote(titles[seq_index])}")
     lines += ["", "[channels]"]
-    numeric = [it for it in range(sheet.width) if it not in (time_index, seq_index) and sheet.column(it)]
+    numeric = [it for it in range(table.width) if it not in (time_index, seq_index) and table.column(it)]
     guesses = {index: _channel(titles[index]) for index in numeric}
     taken: set[str] = set()
     # Ours first, so that the limit on channels falls on the others.
@@ -61,40 +79,40 @@ def draft(sheet: Sheet, rate_hz: float | None = None) -> str:
         lines.append(("" if usable else "# ") + _entry(channel, titles[index], unit))
         taken.add(channel)
     if not taken:
-        raise FileError(sheet.path, "it has no column of readings")
+        raise FileError(table.path, "it has no column of readings")
     return "\n".join(lines) + "\n"
 
 
-def _time_index(sheet: Sheet) -> int | None:
+def _time_index(table: TextTable) -> int | None:
     """The column titled as a time, or else the first that holds dates or only ever rises."""
-    if (index := sheet.time_index()) is not None:
+    if (index := table.time_index()) is not None:
         return index
-    for index in range(sheet.width):
-        column = sheet.column(index)
+    for index in range(table.width):
+        column = table.column(index)
         rises = len(column) > 2 and all(earlier < later for earlier, later in pairwise(column))
-        if (rises and not channel_named(sheet.titles[index])) or sheet.rows[0][index].count(":") >= 2:
+        if (rises and not channel_named(table.titles[index])) or table.rows[0][index].count(":") >= 2:
             return index
     return None
 
 
-def _time(sheet: Sheet, titles: list[str], index: int | None, rate_hz: float | None) -> list[str]:
+def _time(table: TextTable, titles: list[str], index: int | None, rate_hz: float | None) -> list[str]:
     if index is None:
         return [f"rate_hz = {rate_hz or 10}" + ("" if rate_hz else "  # CHECK: no time column was found")]
-    example = sheet.rows[0][index].strip()
+    example = table.rows[0][index].strip()
     if ":" in example:
-        formats = [it for it in (*TIME_PATTERNS, "hhmmss") if sheet.step_s(index, it) is not None]
+        formats = [it for it in (*TIME_PATTERNS, "hhmmss") if table.step_s(index, it) is not None]
     elif (unit := _split_unit(titles[index], list(units.SECONDS))[1]) in units.SECONDS:
         formats = [unit]
     else:
         # Navigation is logged between 1 and 1000 times a second, or not much slower.
-        formats = [it for it in units.SECONDS if 1e-3 <= (sheet.step_s(index, it) or 0) <= 5]
+        formats = [it for it in units.SECONDS if 1e-3 <= (table.step_s(index, it) or 0) <= 5]
     others = f", or {' or '.join(formats[1:])}" if formats[1:] else ""
     lines = [
         f"column = {_quote(titles[index])}",
         f"format = {_quote((formats or ['s'])[0])}  # CHECK: guessed from {_quote(example[:40])}{others}",
     ]
-    if sheet.step_s(index, (formats or ["s"])[0]) == 0:
-        cells = [row[index] for row in sheet.rows]
+    if table.step_s(index, (formats or ["s"])[0]) == 0:
+        cells = [row[index] for row in table.rows]
         lines.append(f"rate_hz = {max(map(cells.count, set(cells)))}  # CHECK: rows share whole seconds")
     return lines
 

@@ -5,19 +5,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
-from mcap.writer import CompressionType, IndexType, Writer
+from mcap.writer import CompressionType, Writer
 
-from auvdiag.channels import CHANNELS
-from auvdiag.config import Config
-from auvdiag.engine import snapshot
-from auvdiag.engine.core import Engine
-from auvdiag.engine.setup import uses
 from auvdiag.events import Event, VibPacket
 from auvdiag.messages import AlarmChange, Message
-from auvdiag.recorder.retention import Shelf
-from auvdiag.recordings.flight_format import EVENT_TOPICS, FORMAT, METADATA, STATE, Part, json_schema
+from auvdiag.recorder.schemas import json_schema
+from auvdiag.recorder.storage import Storage
+from auvdiag.recordings.flight.layout import EVENT_TOPICS, FORMAT, METADATA, STATE, Opening, Part
 
 # With ticks a quarter of a second apart, this flushes on every second one.
 FLUSH_EVERY_S = 0.4
@@ -25,12 +22,20 @@ MAX_WAITING_EVENTS = 256
 MAX_WAITING_BYTES = 1 << 20
 # A writer keeps its index in memory until the file ends, so even a small file ends in time.
 MAX_FILE_S = 900.0
-MAX_FILE_BYTES = 50_000_000
-FILES_PER_CAP = 8
 RETRY_S = 5.0
 
 _to_json = msgspec.json.Encoder().encode
 _to_msgpack = msgspec.msgpack.Encoder().encode
+
+
+class Subject(Protocol):
+    """What is recorded."""
+
+    def opening(self) -> Opening:
+        """Its present state, from which a replay can start."""
+
+    def map_keys(self, topic: str) -> dict[str, list[str]]:
+        """By field, the keys that the topic's maps will have. Viewers show only what a schema names."""
 
 
 class _Pipe(io.BytesIO):
@@ -52,58 +57,38 @@ class _Pipe(io.BytesIO):
 class _File:
     def __init__(self, compression: CompressionType, metadata: dict[str, str]) -> None:
         self.pipe = _Pipe()
-        self.writer = Writer(self.pipe, compression=compression, index_types=IndexType.ALL)
+        self.writer = Writer(self.pipe, compression=compression)
         self.writer.start()
         self.writer.add_metadata(METADATA, metadata)
         self.channels: dict[str, int] = {}
 
 
 class Recorder:
-    def __init__(self, folder: Path, run: str, submit: Callable[[Callable[[], object], int], bool]) -> None:
-        self._shelf, self._run, self._submit = Shelf(folder, run), run, submit
+    def __init__(
+        self, folder: Path, run: str, subject: Subject, submit: Callable[[Callable[[], object], int], bool]
+    ) -> None:
+        self._storage, self._run, self._subject, self._submit = Storage(folder, run), run, subject, submit
+        self._caps: dict[Part, int] | None = None
         self._files: dict[Part, _File] = {}
         self._waiting: list[tuple[Event, list[Message]]] = []
         self._waiting_bytes = self._segment = self._events = 0
         self._alarm = False
         self._clock_offset_s: float | None = None
-        self.problem: str | None = None
+        self._failure: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return (self._caps and (self._failure or self._storage.shortage)) or None
 
     @property
     def proven(self) -> bool:
         """Whether the disk has taken the current file, or none is wanted."""
-        return not self._config.recorder.enabled or self._shelf.written == self._segment
+        return self._caps is None or self._storage.written == self._segment
 
-    def begin(self, config: Config, engine: Engine, at: float) -> None:
-        """Starts a segment from the engine's present state."""
-        self.close()
-        self._config, self._engine, self._began_at, self._flushed_at = config, engine, at, at
-        if not config.recorder.enabled:
-            self.problem = None
-            return
-        # The wall clock is read once, so that a step in it cannot disorder a recording.
-        if self._clock_offset_s is None:
-            self._clock_offset_s = time.time() - at
-        self._segment, self._events = self._segment + 1, 0
-        self._caps: dict[Part, int] = {
-            "nav": int(config.recorder.cap_mb * 1e6),
-            "vib": int(config.recorder.vibration_cap_mb * 1e6),
-        }
-        self._metadata = {"format": str(FORMAT), "run": self._run, "segment": str(self._segment)}
-        models = engine.setup.models
-        described = {
-            "part": "nav",
-            "config": _to_json(config).decode(),
-            "settings": _to_json(engine.setup.settings).decode(),
-            "models": _to_json({name: model.sha256 for name, model in models.items()}).decode(),
-        }
-        file = self._files["nav"] = _File(CompressionType.ZSTD, self._metadata | described)
-        now = self._nanoseconds(at)
-        for sha256, model in {model.sha256: model for model in models.values()}.items():
-            file.writer.add_attachment(now, now, sha256, "application/onnx", model.graph)
-        file.writer.add_attachment(now, now, STATE, "application/msgpack", snapshot.dump(engine.state))
-        self._header_bytes = file.pipe.tell()
-        self._give(partial(self._shelf.begin, self._segment, self._caps), 1)
-        self._flush()
+    def configure(self, caps: dict[Part, int] | None, at: float) -> None:
+        """Starts a segment, within these caps in bytes. With none, recording stops."""
+        self._caps = caps
+        self._begin(at)
 
     def add(self, event: Event, messages: list[Message]) -> None:
         """Call it after the engine has handled the event."""
@@ -117,32 +102,57 @@ class Recorder:
                     self._advance(event.at)
 
     def tick(self, at: float) -> None:
-        segment, cause = self._shelf.failure
+        segment, cause = self._storage.failure
         if self._files and segment == self._segment:
             self._abandon(cause)
         if self._files:
-            self.problem = None if self.proven else self.problem
+            self._failure = None if self.proven else self._failure
             if at - self._flushed_at >= FLUSH_EVERY_S:
                 self._advance(at)
-        elif self._config.recorder.enabled and at - self._began_at >= RETRY_S:
-            self.begin(self._config, self._engine, at)
+        elif self._caps and at - self._began_at >= RETRY_S:
+            self._begin(at)
 
     def close(self) -> None:
         if self._files:
             self._flush(finish=True)
-            self._give(self._shelf.end, 1)
+            self._give(self._storage.end, 1)
             self._files = {}
+
+    def _begin(self, at: float) -> None:
+        self.close()
+        self._began_at = self._flushed_at = at
+        if self._caps is None:
+            return
+        # The wall clock is read once, so that a step in it cannot disorder a recording.
+        if self._clock_offset_s is None:
+            self._clock_offset_s = time.time() - at
+        self._segment, self._events = self._segment + 1, 0
+        self._metadata = {"format": str(FORMAT), "run": self._run, "segment": str(self._segment)}
+        opening, now = self._subject.opening(), self._nanoseconds(at)
+        described = {
+            "part": "nav",
+            "config": opening.config,
+            "settings": opening.settings,
+            "models": _to_json(opening.hashes).decode(),
+        }
+        file = self._files["nav"] = _File(CompressionType.ZSTD, self._metadata | described)
+        for sha256, graph in opening.graphs.items():
+            file.writer.add_attachment(now, now, sha256, "application/onnx", graph)
+        file.writer.add_attachment(now, now, STATE, "application/msgpack", opening.snapshot)
+        self._header_bytes = file.pipe.tell()
+        self._give(partial(self._storage.begin, self._segment, self._caps), 1)
+        self._flush()
 
     def _advance(self, at: float) -> None:
         self._flushed_at = at
         self._flush()
         full = any(
-            file.pipe.taken - self._header_bytes * (part == "nav")
-            >= min(MAX_FILE_BYTES, self._caps[part] / FILES_PER_CAP)
+            file.pipe.taken - self._header_bytes * (part == "nav") >= self._storage.file_limits[part]
             for part, file in self._files.items()
         )
-        if self._files and (full or at - self._began_at >= MAX_FILE_S):
-            self.begin(self._config, self._engine, at)
+        vanished = self._storage.vanished == self._segment
+        if self._files and (full or vanished or at - self._began_at >= MAX_FILE_S):
+            self._begin(at)
 
     def _flush(self, finish: bool = False) -> None:
         self._encode()
@@ -154,7 +164,7 @@ class Recorder:
                 file.writer.flush()  # type: ignore[no-untyped-call]
             if data := file.pipe.take():
                 pieces[part] = data
-        self._give(partial(self._shelf.write, pieces, self._alarm), sum(map(len, pieces.values())))
+        self._give(partial(self._storage.write, pieces, self._alarm), sum(map(len, pieces.values())))
         self._alarm = False
 
     def _give(self, job: Callable[[], None], size: int) -> None:
@@ -162,7 +172,7 @@ class Recorder:
             self._abandon("the disk is too slow for the recording")
 
     def _abandon(self, cause: str) -> None:
-        self.problem, self._files, self._waiting = cause, {}, []
+        self._failure, self._files, self._waiting = cause, {}, []
 
     def _encode(self) -> None:
         for event, messages in self._waiting:
@@ -180,25 +190,14 @@ class Recorder:
         file = self._files.get(part)
         if file is None:
             file = self._files[part] = _File(CompressionType.NONE, self._metadata | {"part": part})
-        channel = file.channels.get(topic) or self._register(file, topic, type(body))
+        channel = file.channels.get(topic) or self._register(file, topic, body)
         data = _to_msgpack(body) if type(body) is VibPacket else _to_json(body)
         file.writer.add_message(channel, now, data, now, self._events)
 
-    def _register(self, file: _File, topic: str, kind: type) -> int:
-        if kind is VibPacket:
-            encoding, schema = "msgpack", 0
-        else:
-            setup = self._engine.setup
-            sources = {use.source: setup.models[use.model].card for use in uses(setup.settings)}
-            card = sources.get(topic.removeprefix("fault."))
-            channels = list(dict.fromkeys((*self._engine.channels, *CHANNELS)))
-            keys = {
-                "values": channels,
-                "probabilities": list(card.labels if card else ()),
-                "streams": [*sources],
-            }
-            encoding = "json"
-            schema = file.writer.register_schema(f"auvdiag.{topic}", "jsonschema", json_schema(kind, keys))
+    def _register(self, file: _File, topic: str, body: msgspec.Struct) -> int:
+        described = json_schema(body, self._subject.map_keys(topic))
+        schema = file.writer.register_schema(f"auvdiag.{topic}", "jsonschema", described)
+        encoding = "msgpack" if type(body) is VibPacket else "json"
         file.channels[topic] = file.writer.register_channel(topic, encoding, schema)
         return file.channels[topic]
 

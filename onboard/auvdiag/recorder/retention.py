@@ -1,95 +1,67 @@
-"""The recorder's files on disk, kept within their caps. Every method may block, and none raises."""
+"""Which of the recorder's files to delete, to stay within the caps and the disk."""
 
-import contextlib
-import os
+import shutil
 from pathlib import Path
-from typing import BinaryIO
 
-from auvdiag.recordings.flight_format import FileName, Part
+from auvdiag.recordings.flight.layout import FileName, Part
 
-PARTIAL = ".partial.mcap"
+MAX_FILE_BYTES = 50_000_000
+# Deleting one file then costs at most this share of what is kept.
+FILES_PER_CAP = 8
+# Each segment repeats the models, so on a full disk smaller files would hold little else.
+MIN_FILE_BYTES = 250_000
+# What a write must leave free. Vibration gives way first, and alarm state can still grow after both.
+RESERVE_BYTES: dict[Part, int] = {"nav": 250_000, "vib": 2_000_000}
 
 
-class Shelf:
-    def __init__(self, folder: Path, run: str) -> None:
-        self._folder, self._run = folder, run
-        self._sizes: dict[FileName, int] = {}
-        self._open: dict[Part, tuple[FileName, BinaryIO]] = {}
-        self._number, self._alarm, self._segment = 0, False, 0
+class Retention:
+    """Its methods may block, and raise OSError."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._caps: dict[Part, int] = {}
-        # The latest segment that was written to, and the latest that failed, with the cause.
-        self.written = 0
-        self.failure: tuple[int, str] = (0, "")
+        self.sizes: dict[FileName, int] = {}
+        # Navigation written, less navigation deleted for want of disk. Old dives give way only to as much
+        # of a new one, so another program that fills the disk cannot wipe them.
+        self._credit = 0
 
-    def begin(self, segment: int, caps: dict[Part, int]) -> None:
-        self.end()
-        self._segment, self._caps, self._alarm = segment, caps, False
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            own = ((FileName.parse(path), path) for path in self._folder.iterdir() if not path.is_symlink())
-            self._sizes = {name: path.stat().st_size for name, path in own if name and path.is_file()}
-        except OSError as error:
-            self._fail(error)
-        self._number = max([self._number, *(name.number for name in self._sizes)]) + 1
+    def survey(self, caps: dict[Part, int]) -> dict[Part, float]:
+        """Lists the files afresh, and returns the size at which each kind should end."""
+        self._caps = caps
+        own = ((FileName.parse(path), path) for path in self._folder.iterdir() if not path.is_symlink())
+        self.sizes = {name: path.stat().st_size for name, path in own if name and path.is_file()}
+        spare = shutil.disk_usage(self._folder).free + self._used("vib")
+        room: dict[Part, int] = {"vib": spare - RESERVE_BYTES["vib"], "nav": spare + self._used("nav")}
+        return {
+            part: min(MAX_FILE_BYTES, cap / FILES_PER_CAP, max(MIN_FILE_BYTES, room[part] / FILES_PER_CAP))
+            for part, cap in caps.items()
+        }
 
-    def write(self, pieces: dict[Part, bytes], alarm: bool) -> None:
-        if self.failure[0] == self._segment:
-            return
-        try:
-            for part, data in pieces.items():
-                self._make_room(part, len(data))
-                self._append(part, data)
-            if alarm and not self._alarm:
-                self._mark()
-            for part in pieces:
-                os.fsync(self._open[part][1].fileno())
-        except OSError as error:
-            self._fail(error)
-        else:
-            self.written = self._segment
+    def make_room(self, part: Part, needed: int, current: int) -> bool:
+        """Whether the disk then has its reserve. Files numbered `current` are never deleted."""
+        excess = needed + self._used(part) - self._caps[part]
+        while excess > 0 and (freed := self._delete_oldest(part, current)) is not None:
+            excess -= freed
+        self._credit += needed if part == "nav" else 0
+        lacking = needed + RESERVE_BYTES[part] - shutil.disk_usage(self._folder).free
+        while lacking > 0:
+            freed = self._delete_oldest("vib", current)
+            if freed is None and part == "nav" and self._credit > 0:
+                freed = self._delete_oldest("nav", current)
+                self._credit = min(self._credit, needed) - (freed or 0)
+            if freed is None:
+                return False
+            lacking -= freed
+        return True
 
-    def end(self) -> None:
-        while self._open:
-            with contextlib.suppress(OSError):
-                self._open.popitem()[1][1].close()
+    def _used(self, part: Part) -> int:
+        return sum(size for name, size in self.sizes.items() if name.part == part)
 
-    def _append(self, part: Part, data: bytes) -> None:
-        if part in self._open:
-            name, file = self._open[part]
-            file.write(data)
-            file.flush()
-            self._sizes[name] += len(data)
-            return
-        # A file gets its name only once its header is whole.
-        name, partial = FileName(self._number, self._run, self._alarm, part), self._folder / PARTIAL
-        file = partial.open("wb")
-        self._open[part] = name, file
-        file.write(data)
-        file.flush()
-        partial.replace(self._folder / str(name))
-        self._sizes[name] = len(data)
-
-    def _mark(self) -> None:
-        self._alarm = True
-        for part, (name, file) in self._open.items():
-            marked = name._replace(alarm=True)
-            (self._folder / str(name)).rename(self._folder / str(marked))
-            self._open[part], self._sizes[marked] = (marked, file), self._sizes.pop(name)
-
-    def _make_room(self, part: Part, needed: int) -> None:
-        excess = (
-            needed + sum(size for name, size in self._sizes.items() if name.part == part) - self._caps[part]
-        )
-        while excess > 0:
-            older = [name for name in self._sizes if name.part == part and name.number != self._number]
-            if not older:
-                return
-            name = min(older, key=lambda name: (name.alarm, name.number))
-            (self._folder / str(name)).unlink(missing_ok=True)
-            excess -= self._sizes.pop(name)
-
-    def _fail(self, error: OSError) -> None:
-        self.failure = self._segment, f"nothing can be recorded in {self._folder} ({error.strerror})"
-        self.end()
-        with contextlib.suppress(OSError):
-            (self._folder / PARTIAL).unlink()
+    def _delete_oldest(self, part: Part, current: int) -> int | None:
+        """The bytes freed, or None if there is no file. Those with an alarm go last."""
+        older = [name for name in self.sizes if name.part == part and name.number != current]
+        if not older:
+            return None
+        name = min(older, key=lambda name: (name.alarm, name.number))
+        (self._folder / str(name)).unlink(missing_ok=True)
+        return self.sizes.pop(name)

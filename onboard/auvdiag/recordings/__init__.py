@@ -2,63 +2,72 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from importlib import import_module
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Protocol, cast
 
 from auvdiag.errors import FileError
 from auvdiag.events import Event, NavSample, Sample, Skipped, VibPacket
 from auvdiag.recordings import manifest
 from auvdiag.recordings.chunks import INPUT, gzip_damage, plain_name
-from auvdiag.recordings.options import Identity, ReadOptions
+from auvdiag.recordings.formats import FORMATS, format_of
+from auvdiag.recordings.options import Identity, NeedsProfileError, ReadOptions
 from auvdiag.recordings.span import select
 from auvdiag.text import printable
 
-__all__ = ["Identity", "ReadOptions", "find", "identify", "manifest", "read", "samples"]
+__all__ = [
+    "Identity",
+    "NeedsProfileError",
+    "ReadOptions",
+    "find",
+    "identify",
+    "in_g",
+    "manifest",
+    "read",
+    "read_warning",
+    "samples",
+]
 
-# The module that reads each suffix, imported when first needed. Any other file is taken for a table.
-READERS = {
-    ".csv": "table",
-    ".tsv": "table",
-    ".wav": "wav",
-    ".tlog": "tlog",
-    ".bin": "dataflash",
-    ".mcap": "mission",
-}
 DEFAULTS = ReadOptions()
-# Like a manifest, it speaks of the recordings round it, and is none itself.
-LABELS = "labels.csv"
-
-
-class Reader(Protocol):
-    def identify(self, path: Path, options: ReadOptions) -> Identity: ...
-
-    def read(self, path: Path, options: ReadOptions) -> Iterator[Event]: ...
+# These speak of the recordings round them, and are none themselves.
+SIDE_TABLES = (manifest.NAME, "labels.csv")
 
 
 def identify(path: Path | str, options: ReadOptions = DEFAULTS) -> Identity:
-    return _reader(Path(path)).identify(Path(path), options)
+    return format_of(Path(path)).identify(Path(path), options)
 
 
 def read(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Event]:
     """Every event, with `Skipped` for what is damaged. Raises FileError for a file that cannot be used."""
     path = Path(path)
-    return select(
-        _with_gzip_damage(_reader(path).read(path, options), path), path, options.from_s, options.to_s
-    )
+    events = _with_gzip_damage(format_of(path).read(path, options), path)
+    return select(events, path, options.from_s, options.to_s)
 
 
 def samples(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Sample]:
     """The samples alone. Damage is logged as one warning at the end."""
+    return (event for event in read_warning(path, options) if isinstance(event, NavSample | VibPacket))
+
+
+def read_warning(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Event]:
+    """Every event, and damage is also logged as one warning at the end."""
     count, cause = 0, ""
     for event in read(path, options):
-        if isinstance(event, NavSample | VibPacket):
-            yield event
-        elif isinstance(event, Skipped):
+        if isinstance(event, Skipped):
             count, cause = count + event.count, cause or event.cause
+        yield event
     if count:
         logging.getLogger(__name__).warning(printable(f"{path}: {count} skipped; the first: {cause}"))
+
+
+def in_g(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> bool:
+    """Whether a model learnt from these files takes true g. Raises FileError if only some are in g."""
+    kinds = {identify(path, options).in_g: path for path in paths}
+    if len(kinds) > 1:
+        raise FileError(
+            kinds[False],
+            f"its scale is unknown, unlike that of {kinds[True]}; give --scale or a manifest.csv",
+        )
+    return False not in kinds
 
 
 def find(folder: Path | str) -> list[Path]:
@@ -68,12 +77,12 @@ def find(folder: Path | str) -> list[Path]:
         raise FileError(folder, "no such folder")
     found: list[Path] = []
     for path in sorted(folder.iterdir(), key=_natural):
-        if path.name.startswith(".") or path.name.lower() in (manifest.NAME, LABELS):
+        if path.name.startswith(".") or path.name.lower() in SIDE_TABLES:
             continue
         if path.is_dir():
             leads_back = folder.resolve().is_relative_to(path.resolve())
             found += [] if leads_back else find(path)
-        elif plain_name(path).suffix.lower() in READERS:
+        elif any(plain_name(path).suffix.lower() in each.SUFFIXES for each in FORMATS):
             found.append(path)
     return found
 
@@ -89,11 +98,3 @@ def _with_gzip_damage(events: Iterator[Event], path: Path) -> Iterator[Event]:
 def _natural(path: Path) -> list[str | int]:
     parts = re.split(r"([0-9]+)", path.name)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def _reader(path: Path) -> Reader:
-    if path.is_dir():
-        raise FileError(path, "it is a folder, not a recording")
-    if not path.is_file():
-        raise FileError(path, "it is not a regular file" if path.exists() else "no such file")
-    return cast(Reader, import_module(f"{__name__}.{READERS.get(plain_name(path).suffix.lower(), 'table')}"))

@@ -3,11 +3,14 @@
 import gzip
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from auvdiag.errors import FileError
+from auvdiag.events import Event, NavSample, Utc
 
 CHUNK_BYTES = 64 * 1024
 # Logs shrink 3 to 30 times, and those of an idle vehicle 100. Gzip can reach 1,000, on what is no log.
@@ -24,6 +27,8 @@ LATE_S = 1.0
 LEAP_S = 3600.0
 # What is taken to have passed across a restart or a leap.
 STEP_S = 0.05
+# From 2001 to 2100, as seconds since 1970. No vehicle has been up for that long.
+DATES_S = (1e9, 4.1e9)
 
 
 def chunks(path: Path) -> Iterator[bytes]:
@@ -38,6 +43,8 @@ def chunks(path: Path) -> Iterator[bytes]:
 
 
 def is_gzipped(path: Path) -> bool:
+    if not path.is_file():
+        return False
     with path.open("rb") as stream:
         return stream.read(len(GZIP_MARK)) == GZIP_MARK
 
@@ -69,13 +76,18 @@ def seekable(path: Path) -> Iterator[Path]:
         yield copy
 
 
+def check_inflation(path: Path, inflated: int, packed: int) -> None:
+    if inflated > FREE_INFLATION_BYTES + MAX_INFLATION * packed:
+        raise FileError(
+            path,
+            f"it inflates to over {MAX_INFLATION} times its size; if it is a real log, decompress it first",
+        )
+
+
 def _inflate(path: Path) -> Iterator[bytes]:
     with path.open("rb") as packed, gzip.open(packed) as stream:
         while chunk := stream.read1(CHUNK_BYTES):
-            if stream.tell() > FREE_INFLATION_BYTES + MAX_INFLATION * packed.tell():
-                raise FileError(
-                    path, f"it inflates to over {MAX_INFLATION} times its size; if it is a log, gunzip it"
-                )
+            check_inflation(path, stream.tell(), packed.tell())
             yield chunk
 
 
@@ -96,3 +108,17 @@ class Timeline:
         if at > self.now:
             self.now = at
         return self.now
+
+
+def placed(events: Iterable[Event]) -> Iterator[Event]:
+    """Sets `at` from the samples' own times, and tells the time of day where those are dates."""
+    timeline, utc_at_zero = Timeline(), 0.0
+    for event in events:
+        if type(event) is not NavSample:
+            yield replace(event, at=timeline.now)
+            continue
+        event.at = timeline.place(event.t)
+        if abs(event.t - event.at - utc_at_zero) > LATE_S and DATES_S[0] < event.t < DATES_S[1]:
+            utc_at_zero = event.t - event.at
+            yield Utc(event.at, event.t)
+        yield event

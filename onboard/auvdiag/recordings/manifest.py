@@ -50,21 +50,26 @@ def _find(path: Path) -> tuple[Path, dict[str, str]] | None:
 @lru_cache(maxsize=8)
 def _load(manifest: Path, _version: tuple[int, int]) -> dict[str, dict[str, str]]:
     rows: dict[str, dict[str, str]] = {}
-    with manifest.open(encoding="utf-8-sig", errors="replace") as lines:
-        above, separator, titles = _header(manifest, lines)
+    for line, row in read_rows(manifest):
+        name = Path(row["file"].replace("\\", "/")).as_posix()
+        if row["file"] and rows.setdefault(name, row) != row:
+            raise FileError(manifest, f"line {line}: it lists {name} a second time")
+    return rows
+
+
+def read_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's number and its cells by lower-case title, from a table that has a column `file`."""
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        above, separator, titles = _header(path, lines)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             for record in reader:
                 cells = [cell.strip() for cell in record]
                 if any(cells[len(titles) :]):
                     raise csv.Error(f"it has {len(cells)} cells under {len(titles)} titles")
-                row = dict(zip(titles, cells + [""] * len(titles), strict=False))
-                name = Path(row["file"].replace("\\", "/")).as_posix()
-                if row["file"] and rows.setdefault(name, row) != row:
-                    raise csv.Error(f"it lists {name} a second time")
+                yield above + reader.line_num, dict(zip(titles, cells + [""] * len(titles), strict=False))
         except csv.Error as error:
-            raise FileError(manifest, f"line {above + reader.line_num}: {error}") from None
-    return rows
+            raise FileError(path, f"line {above + reader.line_num}: {error}") from None
 
 
 def _header(manifest: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:

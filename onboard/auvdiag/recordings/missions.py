@@ -12,8 +12,10 @@ from msgspec import structs
 from auvdiag import recordings
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event, NavSample
-from auvdiag.recordings import ReadOptions
-from auvdiag.recordings.flight_format import FileName
+from auvdiag.recordings import ReadOptions, flight
+from auvdiag.recordings.chunks import plain_name
+from auvdiag.recordings.flight.layout import FileName
+from auvdiag.recordings.formats import format_of
 
 
 class Mission(NamedTuple):
@@ -23,7 +25,7 @@ class Mission(NamedTuple):
 
     @property
     def is_flight(self) -> bool:
-        return self.paths[0].suffix.lower() == ".mcap"
+        return _is_flight(self.paths[0])
 
     @property
     def name(self) -> str:
@@ -40,13 +42,13 @@ class Mission(NamedTuple):
 
 def gather(named: Sequence[Path], together: bool) -> list[Mission]:
     paths = [path for each in named for path in (_inside(each) if each.is_dir() else [each])]
-    if together and len(paths) > 1 and any(path.suffix.lower() == ".mcap" for path in paths):
+    if together and len(paths) > 1 and any(map(_is_flight, paths)):
         raise AuvdiagError("--together is for foreign files; the daemon's own recordings join by themselves")
     if together:
         return [Mission(tuple(paths))]
     groups: dict[object, dict[int, Path]] = {}
     for index, path in enumerate(paths):
-        if name := FileName.parse(path):
+        if name := FileName.parse(plain_name(path)):
             series = groups.setdefault((path.parent, name.run), {})
             if name.part == "nav" or name.number not in series:
                 series[name.number] = path
@@ -56,7 +58,14 @@ def gather(named: Sequence[Path], together: bool) -> list[Mission]:
 
 
 def thruster_name(path: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", path.stem)[:32]
+    return re.sub(r"[^A-Za-z0-9_-]", "_", plain_name(path).stem)[:32]
+
+
+def _is_flight(path: Path) -> bool:
+    try:
+        return format_of(path) is flight
+    except (FileError, OSError):
+        return False
 
 
 def _inside(folder: Path) -> list[Path]:

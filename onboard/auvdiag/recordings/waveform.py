@@ -46,8 +46,8 @@ def choose_axes(path: Path, options: ReadOptions, titles: list[str], candidates:
 class Packets:
     """Numbers and times the blocks of one waveform."""
 
-    def __init__(self, thruster: str, rate_hz: float, scale: float) -> None:
-        self._thruster = thruster
+    def __init__(self, path: Path, options: ReadOptions, rate_hz: float, scale: float) -> None:
+        self._thruster = options.thruster
         self._rate_hz = float(rate_hz)
         self._scale = scale
         self._seq = 0

@@ -9,13 +9,12 @@ from msgspec import Struct, structs
 
 from auvdiag import recordings
 from auvdiag.engine import offline
-from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.setup import Setup
 from auvdiag.errors import AuvdiagError, FileError
-from auvdiag.events import Event, Tick
-from auvdiag.messages import AlarmChange, Message
+from auvdiag.events import Event
+from auvdiag.messages import Message
 from auvdiag.models.card import Fill
-from auvdiag.models.model import Model, load_model
+from auvdiag.models.model import load_model
 from auvdiag.recordings import ReadOptions
 from auvdiag.recordings.missions import Mission, thruster_name
 from auvdiag.settings import Navigation, Settings, Thruster
@@ -108,9 +107,12 @@ class Player:
 
     def _play_flight(self) -> Iterator[tuple[Event, list[Message]]]:
         """The engine always runs from the start of the first file; --from only hides what it says."""
+        from auvdiag.replay import segments
+
         options, first_at, shown = self._choices.options, None, False
         from_s, to_s = options.from_s or 0.0, math.inf if options.to_s is None else options.to_s
-        for event, messages in self._play_segments():
+        for path, event, messages in segments.play(self._mission.paths, self._flight_setup, self.notes):
+            self.path = path
             first_at = event.at if first_at is None else first_at
             if event.at - first_at >= to_s:
                 break
@@ -119,40 +121,6 @@ class Player:
                 yield event, messages
         if from_s and not shown:
             raise FileError(self.path, "it has no samples in the seconds selected")
-
-    def _play_segments(self) -> Iterator[tuple[Event, list[Message]]]:
-        from auvdiag.recordings.flight import Gap, Segment
-
-        models: dict[str, Model] = {}
-        engine, previous, at = None, 0, 0.0
-        for path in self._mission.paths:
-            self.path = path
-            try:
-                segment = Segment(path)
-                recorded, state = segment.start(models)
-            except FileError as error:
-                if engine is None and path == self._mission.paths[-1]:
-                    raise
-                self.notes.append(f"left out {error}")
-                continue
-            setup = self._flight_setup(recorded)
-            follows = engine is not None and segment.header.segment == previous + 1
-            if engine and not follows:
-                self.notes.append(f"the recording before {self.path.name} is missing")
-            if setup is not recorded and engine and follows:
-                state = engine.state
-            elif setup is not recorded:
-                _drop_alarms_of_replaced_models(state, recorded, setup)
-            engine, previous = Engine(setup, state), segment.header.segment
-            for item in segment.events():
-                if isinstance(item, Gap):
-                    engine = Engine(Setup(structs.replace(setup.settings, thruster=()), setup.models), state)
-                elif isinstance(item, AlarmChange):
-                    yield Tick(at), [("alarm", item)]
-                else:
-                    at = item.at
-                    yield item, engine.handle(item)
-            self.notes += segment.losses
 
     def _flight_setup(self, recorded: Setup) -> Setup:
         choices = self._choices
@@ -163,11 +131,3 @@ class Player:
         )
         settings = self._override(choices.settings or recorded.settings)
         return Setup.load(settings, lambda name: kept.get(name) or cached_model(name))
-
-
-def _drop_alarms_of_replaced_models(state: EngineState, recorded: Setup, setup: Setup) -> None:
-    hashes = {use.source: setup.models[use.model].sha256 for use in uses(setup.settings)}
-    for use in uses(recorded.settings):
-        if hashes.get(use.source) != recorded.models[use.model].sha256:
-            state.alarms.drop(use.source)
-            state.alarms.drop(f"data.{use.source}")

@@ -20,7 +20,7 @@ TIME_ROWS = 40
 _NUMBER = re.compile(r"\s*[-+\u2212]?[\d.,']*\d\.?([eE][-+]?\d+)?\s*")
 
 
-class Sheet:
+class TextTable:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.head: list[str] = []
@@ -31,7 +31,7 @@ class Sheet:
         if not filled:
             raise FileError(path, "it is empty")
         if "\0" in filled[0] or filled[0].count("\ufffd") > len(filled[0]) / 4:
-            raise FileError(path, "it is not UTF-8 text, nor named as a .wav, .tlog, .BIN or .mcap file")
+            raise FileError(path, "it is not UTF-8 text, nor a WAV, tlog, DataFlash, MCAP or ROS bag file")
         self.separator = _separator(filled)
         rows = [_cells(line, self.separator) for line in self.head]
         last = [rows[index] for index in _last_filled(self.head)]
@@ -74,6 +74,13 @@ class Sheet:
     def column(self, index: int) -> list[float]:
         return [self.numbers.read(row[index]) for row in self.rows if self.numbers.is_number(row[index])]
 
+    def numbers_in(self, *indices: int) -> Iterator[list[float]]:
+        """These columns, from each row of the whole file that has a number in all of them."""
+        for line in islice(self.lines(), self.first_row, None):
+            cells = _cells(line, self.separator)
+            if len(cells) == self.width and all(self.numbers.is_number(cells[index]) for index in indices):
+                yield [self.numbers.read(cells[index]) for index in indices]
+
     def time_index(self) -> int | None:
         names = [name_and_unit(title)[0] for title in self.titles]
         return next((index for index, name in enumerate(names) if TIME_TITLE.fullmatch(name)), None)
@@ -96,7 +103,7 @@ class Sheet:
         if index is None or not self.rows:
             return None
         if ":" in self.rows[-1][index]:
-            formats = [it for it in ("iso", "hhmmss") if self.step_s(index, it)]
+            formats = [it for it in ("iso", "hhmmss") if self.step_s(index, it) is not None]
         else:
             formats = ["s"] if 0 < (self.step_s(index, "s") or 0) < 1 else []
         return Time(self.titles[index], formats[0]) if formats else None

@@ -2,33 +2,24 @@
 
 import itertools
 import math
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 from mcap import records
-from mcap.exceptions import McapError
-from mcap.stream_reader import StreamReader
-from zstandard import ZstdError
 
-from auvdiag.engine import snapshot
-from auvdiag.engine.core import EngineState
-from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
-from auvdiag.events import Event, Skipped, VibPacket
+from auvdiag.events import Event, VibPacket
 from auvdiag.messages import AlarmChange
-from auvdiag.models.model import MAX_MODEL_BYTES, Model
-from auvdiag.recordings.chunks import seekable
-from auvdiag.recordings.flight_format import EVENT_TOPICS, FORMAT, METADATA, STATE, FileName
-from auvdiag.settings import Settings
+from auvdiag.recordings.chunks import plain_name
+from auvdiag.recordings.flight.layout import CUT, EVENT_TOPICS, FORMAT, METADATA, STATE, FileName, Opening
+from auvdiag.recordings.mcap_records import Records
 
 _DECODERS = {
     topic: (msgspec.msgpack.Decoder if kind is VibPacket else msgspec.json.Decoder)(kind).decode
     for kind, topic in EVENT_TOPICS.items()
 }
-_DAMAGE = (McapError, ValueError, struct.error, ZstdError, OverflowError, MemoryError)
 
 
 class Header(NamedTuple):
@@ -59,24 +50,17 @@ class Segment:
         # What could not be read, in sentences. Complete once `events` has ended.
         self.losses: list[str] = []
 
-    def start(self, models: dict[str, Model]) -> tuple[Setup, EngineState]:
-        """The engine as it was when the file began. `models` caches them by hash."""
-        for record in _records(self.path, []):
-            if not isinstance(record, records.Attachment):
-                continue
-            if record.name != STATE:
-                if record.name not in models:
-                    model = Model(record.data, self.path)
-                    models[model.sha256] = model
-                continue
-            try:
-                hashes = msgspec.json.decode(self.header.fields["models"], type=dict[str, str])
-                settings = msgspec.json.decode(self.header.fields["settings"], type=Settings)
-                state = snapshot.load(record.data).state
-                named = {name: models[sha256] for name, sha256 in hashes.items()}
-                return Setup.load(settings, named.__getitem__), state
-            except (ValueError, KeyError):
-                break
+    def opening(self) -> Opening:
+        fields, graphs = self.header.fields, {}
+        for record in Records(self.path):
+            if isinstance(record, records.Attachment) and record.name != STATE:
+                graphs[record.name] = record.data
+            elif isinstance(record, records.Attachment):
+                try:
+                    hashes = msgspec.json.decode(fields["models"], type=dict[str, str])
+                    return Opening(fields["config"], fields["settings"], hashes, graphs, record.data)
+                except (ValueError, KeyError, RecursionError):
+                    break
         raise FileError(self.path, "it ends or is damaged within its header, before any event")
 
     def events(self) -> Iterator[Event | Gap | AlarmChange]:
@@ -104,9 +88,12 @@ class Segment:
 
     def _numbered(self, path: Path) -> Iterator[tuple[int, Event | AlarmChange]]:
         topics: dict[int, str] = {}
-        for record in _records(path, self.losses):
+        source, unread = Records(path), None
+        for record in source:
             if isinstance(record, records.Channel):
                 topics[record.id] = record.topic
+            elif isinstance(record, records.Attachment) and record.name == CUT:
+                unread = len(record.data)
             elif isinstance(record, records.Message):
                 topic = topics.get(record.channel_id, "")
                 try:
@@ -114,21 +101,16 @@ class Segment:
                         yield record.sequence, _DECODERS[topic](record.data)
                     elif topic == "alarm":
                         yield record.sequence, msgspec.json.decode(record.data, type=AlarmChange)
-                except ValueError as error:
+                except (ValueError, RecursionError) as error:
                     raise FileError(path, f"event {record.sequence} cannot be read: {error}") from error
-
-
-def read(path: Path) -> Iterator[Event]:
-    segment, at = Segment(path), 0.0
-    for event in segment.events():
-        if not isinstance(event, Gap | AlarmChange):
-            at = event.at
-            yield event
-    yield from (Skipped(at, path.name, "malformed", loss) for loss in segment.losses)
+        if (unread := source.unread if unread is None else unread) is not None:
+            self.losses.append(
+                f"{path.name} was cut off or damaged, with {unread} bytes after its last whole record"
+            )
 
 
 def read_header(path: Path) -> Header:
-    for record in _records(path, []):
+    for record in Records(path):
         if isinstance(record, records.Metadata) and record.name == METADATA:
             fields = record.metadata
             try:
@@ -145,26 +127,10 @@ def read_header(path: Path) -> Header:
 
 
 def _twin(path: Path) -> Path | None:
-    name = FileName.parse(path)
+    name = FileName.parse(plain_name(path))
     if name is None:
         return None
     other = name._replace(part="vib" if name.part == "nav" else "nav")
-    paths = (path.with_name(str(other._replace(alarm=alarm))) for alarm in (False, True))
+    names = (other._replace(alarm=alarm) for alarm in (False, True))
+    paths = (path.with_name(f"{each}{packed}") for each in names for packed in ("", ".gz"))
     return next((path for path in paths if path.is_file() and path.stat().st_size), None)
-
-
-def _records(path: Path, losses: list[str]) -> Iterator[records.McapRecord]:
-    """Every whole record. Checksums keep a damaged chunk from being taken for data."""
-    with seekable(path) as plain, plain.open("rb") as file:
-        whole = 0
-        try:
-            for record in StreamReader(
-                file, validate_crcs=True, record_size_limit=2 * MAX_MODEL_BYTES
-            ).records:
-                whole = file.tell()
-                yield record
-        except _DAMAGE:
-            unread = max(0, plain.stat().st_size - whole)
-            losses.append(
-                f"{path.name} was cut off or damaged, with {unread} bytes after its last whole record"
-            )

@@ -1,0 +1,71 @@
+"""Gives the files that a power cut or kill -9 left open their index and ending, which viewers insist on."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+from typing import BinaryIO
+
+from auvdiag.errors import FileError
+from auvdiag.files import replacing
+from auvdiag.recorder.retention import RESERVE_BYTES
+from auvdiag.recordings.flight.layout import CUT, MCAP_MARK, FileName
+
+# Small, since this runs in the daemon, whose memory is scarce.
+CHUNK_BYTES = 128 << 10
+
+
+def finish_earlier_runs(folder: Path, run: str) -> None:
+    """May block, and never raises. A file that cannot be finished stays as it is, and still replays."""
+    with contextlib.suppress(OSError):
+        for abandoned in folder.glob(".????????.partial.mcap"):
+            abandoned.unlink()
+        for path in sorted(folder.iterdir(), reverse=True):
+            name = FileName.parse(path)
+            with contextlib.suppress(OSError, FileError, KeyError):
+                if name and name.run != run and not path.is_symlink() and _is_unfinished(path):
+                    _finish(path, compress=name.part == "nav")
+
+
+def _is_unfinished(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-len(MCAP_MARK), os.SEEK_END)
+        return file.read() != MCAP_MARK
+
+
+def _finish(path: Path, compress: bool) -> None:
+    from auvdiag.recordings.flight.segment import read_header
+
+    read_header(path)
+    if shutil.disk_usage(path.parent).free < path.stat().st_size + RESERVE_BYTES["vib"]:
+        return
+    with replacing(path) as partial, partial.open("wb") as file:
+        _copy(path, file, compress)
+        # Raises if retention has deleted or the user has moved it meanwhile, so that it does not come back.
+        path.stat()
+
+
+def _copy(path: Path, file: BinaryIO, compress: bool) -> None:
+    from mcap import records
+    from mcap.writer import CompressionType, Writer
+
+    from auvdiag.recordings.mcap_records import Records
+
+    writer = Writer(file, CHUNK_BYTES, CompressionType.ZSTD if compress else CompressionType.NONE)
+    writer.start()
+    source, schemas, channels = Records(path), {0: 0}, dict[int, int]()
+    for it in source:
+        if isinstance(it, records.Message):
+            writer.add_message(channels[it.channel_id], it.log_time, it.data, it.publish_time, it.sequence)
+        elif isinstance(it, records.Metadata):
+            writer.add_metadata(it.name, it.metadata)
+        elif isinstance(it, records.Attachment):
+            writer.add_attachment(it.create_time, it.log_time, it.name, it.media_type, it.data)
+        elif isinstance(it, records.Schema) and it.id not in schemas:
+            schemas[it.id] = writer.register_schema(it.name, it.encoding, it.data)
+        elif isinstance(it, records.Channel) and it.id not in channels:
+            channels[it.id] = writer.register_channel(it.topic, it.message_encoding, schemas[it.schema_id])
+    with path.open("rb") as old:
+        old.seek(source.whole)
+        writer.add_attachment(0, 0, CUT, "application/octet-stream", old.read())
+    writer.finish()  # type: ignore[no-untyped-call]
