@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -52,6 +53,12 @@ def short_folder():
     """pytest's own folders can be too long for an ipc path."""
     with tempfile.TemporaryDirectory(prefix="auv") as folder:
         yield Path(folder)
+
+
+def spare_udp_address():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()
 
 
 class Live:

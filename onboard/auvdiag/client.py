@@ -142,6 +142,10 @@ class Controller:
     def unshelve(self, alarm_id: str) -> None:
         self._request(op="unshelve", id=alarm_id)
 
+    def reload(self) -> None:
+        """As SIGHUP, but it raises if the new configuration is refused."""
+        self._request(op="reload")
+
     def status(self) -> Status:
         status = self._request(op="status").status
         assert status is not None

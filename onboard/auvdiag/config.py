@@ -2,9 +2,10 @@
 
 import ipaddress
 import os
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, field, structs
@@ -22,7 +23,7 @@ MAX_CONFIG_BYTES = 1 << 20
 Format = Literal["packets", "csv", "mavlink"]
 Megabytes = Annotated[float, Meta(ge=1, le=1e7)]
 MavlinkId = Annotated[int, Meta(ge=1, le=255)]
-Text = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+Text = Annotated[str, Meta(pattern=r"^[^\x00]+\Z", description="a path or name that is not empty")]
 
 
 class ZmqInput(Section, frozen=True, kw_only=True, tag="zmq"):
@@ -46,6 +47,14 @@ class ByteInput(Section, frozen=True, kw_only=True):
     # None follows the first autopilot that is heard.
     system: MavlinkId | None = None
     component: MavlinkId | None = None
+    format: Format
+    # Nothing is sent to a vehicle unless its owner asks.
+    announce: bool = False
+    request_rates: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.announce or self.request_rates) and self.format != "mavlink":
+            raise ValueError('`announce` and `request_rates` need format = "mavlink"')
 
 
 class SerialInput(ByteInput, frozen=True, kw_only=True, tag="serial"):
@@ -63,6 +72,7 @@ class UdpInput(ByteInput, frozen=True, kw_only=True, tag="udp"):
     format: Format = "mavlink"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         host_and_port(self.bind)
 
     @property
@@ -115,11 +125,16 @@ def load_config(path: Path) -> Config:
     if len(data) > MAX_CONFIG_BYTES:
         raise FileError(path, "larger than the 1 MB limit for a configuration")
     try:
-        config = msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Config)
+        document = tomllib.loads(data.decode("utf-8-sig"))
+        config = msgspec.convert(document, Config)
     except UnicodeDecodeError as error:
         raise FileError(path, f"not UTF-8 text (at byte {error.start})") from error
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise FileError(path, str(error).replace("`$.", "`").replace("Object contains ", "")) from error
+    except tomllib.TOMLDecodeError as error:
+        raise FileError(path, str(error)) from error
+    except RecursionError as error:
+        raise FileError(path, "its values are nested too deeply") from error
+    except msgspec.ValidationError as error:
+        raise FileError(path, _explained(str(error), document)) from error
     folder = path.absolute().parent
     return structs.replace(
         config,
@@ -137,6 +152,47 @@ def load_setup(config: Config, path: Path) -> Setup:
     except AuvdiagError as error:
         raise FileError(path, str(error)) from error
     return setup
+
+
+def _explained(problem: str, document: dict[str, Any]) -> str:
+    """msgspec's message, with what would have been accepted."""
+    from msgspec import inspect
+
+    what, _, place = problem.partition(" - at `$")
+    choices, description = _choices(inspect.type_info(Config), document, re.findall(r"\w+|\.\.\.", place))
+    if "matching regex" in what:
+        what = f"Expected {description or 'other characters'}"
+    elif choices and what.startswith(
+        ("Invalid", "Object contains unknown", "Object missing required field `type`")
+    ):
+        what = what.replace("enum ", "").replace("Object contains ", "")
+        what += f"; the choices are {', '.join(choices)}"
+    return f"{what} - at `{place.lstrip('.')}" if place else what
+
+
+def _choices(kind: Any, value: Any, keys: list[str]) -> tuple[list[str], str]:
+    """The keys or values allowed at a place in the document, and the description of its type."""
+    if hasattr(kind, "extra_json_schema"):
+        choices, description = _choices(kind.type, value, keys)
+        return choices, description or (kind.extra_json_schema or {}).get("description", "")
+    if hasattr(kind, "types"):
+        tagged = {each.tag: each for each in kind.types if getattr(each, "tag", None)}
+        if not tagged:
+            return _choices(kind.types[0], value, keys)
+        tag = value.get("type") if isinstance(value, dict) else None
+        return (
+            _choices(tagged[tag], value, keys)
+            if isinstance(tag, str) and tag in tagged
+            else (list(tagged), "")
+        )
+    fields = {each.encode_name: each.type for each in getattr(kind, "fields", ())}
+    if not keys:
+        return [*map(str, getattr(kind, "values", fields))], ""
+    if keys[0] in fields:
+        return _choices(fields[keys[0]], value.get(keys[0]) if isinstance(value, dict) else None, keys[1:])
+    if hasattr(kind, "item_type"):
+        return _choices(kind.item_type, value[int(keys[0])] if value else None, keys[1:])
+    return _choices(kind.value_type, None, keys[1:]) if hasattr(kind, "value_type") else ([], "")
 
 
 Modelled = TypeVar("Modelled", Navigation, Thruster)

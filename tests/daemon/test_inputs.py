@@ -1,7 +1,6 @@
 import contextlib
 import os
 import random
-import socket
 import threading
 
 import msgpack
@@ -15,7 +14,18 @@ from auvdiag.decode.framing import frame
 from auvdiag.replay.feeding import as_messages
 from auvdiag.simulator.thruster import spin
 from auvdiag.simulator.vehicle import dive
-from live import PORT, SIM, Pty, auvdiag, daemon, eventually, replayed, serial_input, without
+from live import (
+    PORT,
+    SIM,
+    Pty,
+    auvdiag,
+    daemon,
+    eventually,
+    replayed,
+    serial_input,
+    spare_udp_address,
+    without,
+)
 
 HAIZHE = '[navigation]\nmodel = "haizhe"\n[sensors]\nalarm_after_s = 100\nstartup_grace_s = 100\n'
 
@@ -110,9 +120,7 @@ def test_a_port_that_is_absent_vanishes_and_returns_is_waited_for_without_spinni
 
 
 def test_mavlink_over_udp_matches_the_log(folder, data):
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = "{}:{}".format(*spare_udp_address())
     path = data / "ardusub" / "robosub_short.tlog"
     samples = list(recordings.samples(path))
     with daemon(folder, f'[[input]]\ntype = "udp"\nbind = "{address}"') as live:

@@ -179,3 +179,28 @@ def test_the_log_suits_journald(folder, monkeypatch):
         assert plain(live.subscriber.receive(20))["v"] == 1
     assert live.log.startswith("<6>ready")
     assert "\n<2>ALARM nav-1" in live.log
+
+
+@pytest.mark.parametrize("envelope", [[], [b""]])
+def test_a_dealer_is_answered_with_or_without_the_empty_frame(folder, envelope):
+    with daemon(folder, "") as live, new_socket(zmq.DEALER) as dealer:
+        dealer.rcvtimeo = 20_000
+        dealer.connect(live.control)
+        for request, ok in ((b"", False), (msgpack.packb({"op": "status"}), True)):
+            dealer.send_multipart([*envelope, request])
+            *returned, reply = dealer.recv_multipart()
+            assert (returned, msgpack.unpackb(reply)["ok"]) == (envelope, ok)
+    assert live.process.returncode == 0
+
+
+def test_the_abort_example_acts_on_a_standing_critical_alarm_and_on_silence(folder):
+    def abort(endpoint):
+        return subprocess.check_output(
+            [sys.executable, EXAMPLES / "abort.py", endpoint], text=True, timeout=60
+        )
+
+    with daemon(folder) as live:
+        live.send(broken())
+        (critical,) = (alarm for alarm in live.alarms().values() if alarm.severity == "critical")
+        assert abort(live.publish) == f"ABORT: {critical.text}\n"
+    assert "silent" in abort(live.publish)

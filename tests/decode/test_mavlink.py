@@ -83,6 +83,8 @@ def test_attitude_is_in_degrees_at_the_vehicles_time(form):
         (frame("SYS_STATUS", current_battery=-1, onboard_control_sensors_enabled_extended=2), [{"leak": 1}]),
         (frame("SERVO_OUTPUT_RAW", servo2_raw=1600, servo12_raw=1100), [{"pwm2": 1600}]),
         (frame("SERVO_OUTPUT_RAW", port=1, servo1_raw=1600), []),
+        (frame("VFR_HUD", throttle=25), [{"climb_command": -0.5}]),
+        (heartbeat() + frame("VFR_HUD", throttle=0), [{"armed": 0, "leak": 0, "climb_command": 0}]),
         (heartbeat(armed=True), [{"armed": 1, "leak": 0}]),
     ],
 )

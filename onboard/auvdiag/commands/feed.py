@@ -64,6 +64,8 @@ def command(
 
     paths = tuple(Path(source) for source in sources if source not in SIMULATORS)
     found = [recordings.identify(path, options) for path in paths]
+    for note in dict.fromkeys(note for each in found for note in each.notes):
+        click.echo(note, err=True)
     streams: list[Iterator[Sample]] = []
     unused = set(faults)
     for source in set(sources) & set(SIMULATORS):
@@ -93,17 +95,17 @@ def command(
         with feeding.zmq_sender(target, bind) as send:
             sent, dropped = feeding.play(feeding.as_messages(samples), send, speed, loss, seed)
     else:
-        whole = len(sources) == len(paths) == 1 and options.from_s is None and options.to_s is None
-        own = found[0].format if whole else None
+        own = found[0].format if len(sources) == len(paths) == 1 else None
+        whole = options.from_s is None and options.to_s is None
         logged = any(each.format == "tlog" for each in found)
         form = form or ("mavlink" if logged and target.startswith("udp://") else "packets")
         if form == "mavlink" and own != "tlog":
             raise click.UsageError(
-                "MAVLink is played from one whole .tlog file; for anything else, use --format packets."
+                "MAVLink is played from one .tlog file; for anything else, use --format packets."
             )
         if form == "mavlink":
-            items = feeding.own_mavlink(paths[0])
-        elif form == "csv" and own == "csv" and found[0].kind == "navigation":
+            items = feeding.own_mavlink(paths[0], options.from_s, options.to_s)
+        elif form == "csv" and own == "csv" and whole and found[0].kind == "navigation":
             items = feeding.own_lines(paths[0], options.loaded_profile())
         else:
             items = feeding.as_lines(samples) if form == "csv" else feeding.as_frames(samples)

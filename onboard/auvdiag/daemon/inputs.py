@@ -13,6 +13,7 @@ from typing import Protocol
 import zmq
 
 from auvdiag import config
+from auvdiag.daemon.uplink import Uplink
 from auvdiag.decode.framing import PacketDecoder
 from auvdiag.decode.mavlink import MavlinkDecoder
 from auvdiag.decode.wire import MAX_MESSAGE_BYTES, MessageDecoder
@@ -41,6 +42,8 @@ class Input:
     patient = False
     # When `flush` will have something to give, should nothing more arrive.
     due_at = math.inf
+    # The way back to the vehicle, where the configuration asks for one.
+    uplink: Uplink | None = None
 
     def __init__(self, spec: config.Input, poller: zmq.Poller) -> None:
         self.name = spec.name or spec.address
@@ -127,6 +130,8 @@ class ByteInput(Input):
         super().__init__(spec, poller)
         self._decoder = make_decoder(spec, self.name)
         self._mavlink = self._decoder if isinstance(self._decoder, MavlinkDecoder) else None
+        if self._mavlink and (spec.announce or spec.request_rates):
+            self.uplink = Uplink(spec, self._mavlink, self._send)
 
     def flush(self, at: float) -> Arrivals:
         return self._decode(b"", at)
@@ -136,6 +141,10 @@ class ByteInput(Input):
         if self._mavlink:
             self.due_at = self._mavlink.due_at
         return found
+
+    def _send(self, data: bytes) -> None:
+        """Drops what cannot be sent at once. All that matters is repeated."""
+        raise NotImplementedError
 
 
 class SerialInput(ByteInput):
@@ -184,6 +193,12 @@ class SerialInput(ByteInput):
             self._problem = None
             self._report(self.name, "the port is open")
 
+    def _send(self, data: bytes) -> None:
+        for handle in self.handles:
+            assert isinstance(handle, int)
+            with contextlib.suppress(OSError):
+                os.write(handle, data)
+
     def _complain(self, problem: str) -> None:
         if problem != self._problem:
             self._problem = problem
@@ -195,6 +210,8 @@ class UdpInput(ByteInput):
         super().__init__(spec, poller)
         self._socket = self._stack.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
         self._socket.setblocking(False)
+        # Where the autopilot's messages last came from.
+        self._peer: tuple[str, int] | None = None
         try:
             self._socket.bind(host_and_port(spec.bind))
         except OSError as error:
@@ -207,10 +224,17 @@ class UdpInput(ByteInput):
         size = 0
         with contextlib.suppress(OSError):
             while size < 1 << 16:
-                data = self._socket.recv(1 << 16)
+                data, source = self._socket.recvfrom(1 << 16)
                 size += max(len(data), 128)
                 found += self._decode(data, at)
+                if self._mavlink and self._mavlink.was_heard:
+                    self._peer = source
         return found
+
+    def _send(self, data: bytes) -> None:
+        if self._peer:
+            with contextlib.suppress(OSError):
+                self._socket.sendto(data, self._peer)
 
 
 def open_input(spec: config.Input, poller: zmq.Poller, report: Report) -> Input:

@@ -9,8 +9,11 @@ from auvdiag.config import Config
 from auvdiag.config import Input as Spec
 from auvdiag.daemon.backlog import Backlog
 from auvdiag.daemon.inputs import Input, Report, open_input
+from auvdiag.daemon.rates import wanted_rates
+from auvdiag.daemon.uplink import Uplink
 from auvdiag.endpoints import Socket
 from auvdiag.engine.core import TICK_S
+from auvdiag.engine.setup import Setup
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Event, Tick
 
@@ -23,6 +26,7 @@ class Intake:
         self.poller = zmq.Poller()
         self._report = report
         self._inputs: dict[Spec, Input] = {}
+        self.uplinks: list[Uplink] = []
         self._thrusters: frozenset[str] = frozenset()
         self._backlog = Backlog()
         self._tick_at = time.monotonic()
@@ -38,6 +42,11 @@ class Intake:
             self._open_only(before)
             raise
         self._thrusters = frozenset(thruster.name for thruster in config.thruster)
+
+    def request_rates(self, setup: Setup) -> None:
+        """On the inputs that are configured to, asks for what these models need."""
+        for uplink in self.uplinks:
+            uplink.want(wanted_rates(setup))
 
     def turn(self, handle: Callable[[Event], object]) -> dict[Socket | int, int]:
         """Waits for input or the next tick, and hands on what is due. Returns what the poll found ready."""
@@ -63,6 +72,8 @@ class Intake:
             handle(Tick(at))
             for each in self._inputs.values():
                 each.maintain()
+            for uplink in self.uplinks:
+                uplink.tick(at)
         return ready
 
     def close(self) -> None:
@@ -74,3 +85,4 @@ class Intake:
         for spec in specs:
             if spec not in self._inputs:
                 self._inputs[spec] = open_input(spec, self.poller, self._report)
+        self.uplinks = [each.uplink for each in self._inputs.values() if each.uplink]

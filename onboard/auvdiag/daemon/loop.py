@@ -21,7 +21,7 @@ from auvdiag.endpoints import bound, new_socket
 from auvdiag.engine.setup import Setup, uses
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Control
-from auvdiag.messages import Body, Reply
+from auvdiag.messages import AlarmChange, Body, Reply, Status
 from auvdiag.narration import ERROR, INFO, WARNING, Line
 
 MAX_REQUEST_BYTES = 4096
@@ -44,7 +44,7 @@ class Daemon:
         self._output = new_socket(zmq.PUB, linger_ms=200)
         self._output.sndhwm, self._output.maxmsgsize = QUEUED_MESSAGES, MAX_REQUEST_BYTES
         stack.enter_context(bound(self._output, config.output.publish))
-        self._control = new_socket(zmq.REP, linger_ms=200)
+        self._control = new_socket(zmq.ROUTER, linger_ms=200)
         self._control.maxmsgsize = MAX_REQUEST_BYTES
         stack.enter_context(bound(self._control, config.output.control))
 
@@ -64,7 +64,7 @@ class Daemon:
             self._report(name, text)
         self._intake.poller.register(self._control, zmq.POLLIN)
         self._intake.poller.register(self._signals, zmq.POLLIN)
-        self._announce("ready", config, setup)
+        self._begin("ready", config, setup)
 
     def run(self) -> None:
         # What start-up built is never garbage, and need not be searched during a diagnosis.
@@ -73,7 +73,7 @@ class Daemon:
         while True:
             ready = self._intake.turn(self._service.handle)
             if self._control in ready:
-                self._control.send(self._encode(self._answer(self._control.recv_multipart()[0])))
+                self._serve_request()
             if self._signals in ready:
                 if set(os.read(self._signals, 64)) != {signal.SIGHUP}:
                     break
@@ -84,14 +84,29 @@ class Daemon:
     def _publish(self, topic: str, body: Body) -> None:
         self._output.send(topic.encode(), SNDMORE)
         self._output.send(self._encode(body))
+        if isinstance(body, AlarmChange | Status):
+            for uplink in self._intake.uplinks:
+                uplink.announce(body, time.monotonic())
         if topic == "status":
             notify("WATCHDOG=1")
+
+    def _serve_request(self) -> None:
+        """A REQ socket puts an empty frame before its request, and a DEALER may not. So do our replies."""
+        with contextlib.suppress(zmq.Again):
+            frames = self._control.recv_multipart(zmq.NOBLOCK)
+            body = frames.index(b"") + 1 if b"" in frames[:-1] else 1
+            self._control.send_multipart(
+                [*frames[:body], self._encode(self._answer(frames[body]))], zmq.NOBLOCK
+            )
 
     def _answer(self, data: bytes) -> Reply:
         try:
             request = msgspec.structs.replace(msgspec.msgpack.decode(data, type=Control), at=time.monotonic())
         except (ValueError, RecursionError) as error:
             return Reply(False, f"bad request: {error}")
+        if request.op == "reload":
+            refusal = self._reload()
+            return Reply(refusal is None, refusal)
         engine = self._service.engine
         if request.op == "status":
             return Reply(True, None, self._service.stamp(engine.status(request.at)))
@@ -100,7 +115,8 @@ class Daemon:
         self._service.handle(request)
         return Reply(True, None)
 
-    def _reload(self) -> None:
+    def _reload(self) -> str | None:
+        """Returns why it was refused, if it was."""
         try:
             config = load_config(self._path)
             if (config.output, config.state_dir) != (self._config.output, self._config.state_dir):
@@ -110,12 +126,14 @@ class Daemon:
         # Whatever is wrong with the new files, the dive goes on with the old.
         except Exception as error:
             self._log.write(Line(ERROR, f"reload refused, and nothing has changed: {error}"))
-            return
+            return str(error)
         self._config = config
         self._service.reload(config, setup)
-        self._announce("reloaded", config, setup)
+        self._begin("reloaded", config, setup)
+        return None
 
-    def _announce(self, what: str, config: Config, setup: Setup) -> None:
+    def _begin(self, what: str, config: Config, setup: Setup) -> None:
+        self._intake.request_rates(setup)
         models = ", ".join(
             f"{use.source} by {setup.models[use.model].card.name} ({setup.models[use.model].sha256[:8]})"
             for use in uses(setup.settings)

@@ -129,6 +129,12 @@ class Autopilot:
         depth_m = self._datum.depth(-altitude_m, hpa, sure, self.armed, at)
         return {} if depth_m is None else {"depth": depth_m}
 
+    def climb(self, throttle: float) -> Values:
+        """ArduSub's throttle is its vertical thrust, with a half for none. While disarmed it reads zero."""
+        if self.armed is None and not throttle:
+            return {}
+        return {"climb_command": 0.0 if self.armed is False else 2 * throttle - 1}
+
     def condition(self, critical: bool | None, at: float) -> Values:
         """`armed` and `leak`. A wet probe is a failsafe, so an autopilot that is in none has dry probes."""
         values: Values = {} if self.armed is None else {"armed": float(self.armed)}

@@ -36,7 +36,7 @@ class Steps:
         self._t: float | None = None
         self._opened_at = self._at = 0.0
         # The latest stamp, and when it arrived.
-        self._stamp: float | None = None
+        self.stamp: float | None = None
         self._stamp_at = 0.0
 
     def add(self, values: Values, t: float | None, at: float) -> None:
@@ -45,7 +45,7 @@ class Steps:
         if held:
             if step_t is None:
                 # In a backlog after a stall, the arrival time says nothing: the newer reading replaces it.
-                apart = self._stamp is not None and at - self._at > QUIET_S
+                apart = self.stamp is not None and at - self._at > QUIET_S
                 over = apart and not held.keys().isdisjoint(values)
             else:
                 over = (t is not None and abs(t - step_t) > SPAN_S) or not held.keys().isdisjoint(values)
@@ -53,12 +53,12 @@ class Steps:
                 self.close()
                 held, step_t = self._values, None
         if t is not None:
-            self._stamp, self._stamp_at = t, at
+            self.stamp, self._stamp_at = t, at
         if held:
             held.update(values)
         elif values:
             self._values, self._opened_at = values, at
-            self.due_at = at + (FIRST_STAMP_S if self._stamp is None else UNSTAMPED_S)
+            self.due_at = at + (FIRST_STAMP_S if self.stamp is None else UNSTAMPED_S)
         else:
             return
         self._at = at
@@ -69,12 +69,12 @@ class Steps:
 
     def confirmed(self, t: float, at: float) -> float | None:
         """A doubtful stamp, if it fits the clock: it may be stale, have wrapped, or count from elsewhere."""
-        if self._stamp is None:
+        if self.stamp is None:
             return None
-        gained_s, waited_s = t - self._stamp, at - self._stamp_at
+        gained_s, waited_s = t - self.stamp, at - self._stamp_at
         if gained_s < -AGREE_S:
             gained_s %= WRAP_S
-            t = self._stamp + gained_s
+            t = self.stamp + gained_s
         return t if (-SPAN_S if waited_s < QUIET_S else 0) < gained_s < waited_s + AGREE_S else None
 
     def emit(self, event: AutopilotReport | Utc | Skipped) -> None:
@@ -89,9 +89,9 @@ class Steps:
             return
         t = self._t
         if t is None:
-            if self._stamp is None:
-                self._stamp, self._stamp_at = 0.0, self._opened_at
-            t = self._stamp + self._opened_at - self._stamp_at
+            if self.stamp is None:
+                self.stamp, self._stamp_at = 0.0, self._opened_at
+            t = self.stamp + self._opened_at - self._stamp_at
         self.events.append(
             NavSample(
                 values=self._values,

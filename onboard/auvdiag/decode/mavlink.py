@@ -1,6 +1,7 @@
 """An autopilot's MAVLink messages into navigation samples, and reports of what it says of itself."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,11 @@ class MavlinkDecoder:
         self.sender: int | None = None
         # Whether it has told the time of day.
         self.knows_utc = False
+        # Sub 3.5 cannot set the rate of a single message, and says so when asked.
+        self.refuses_intervals = False
+        # Whether the last bytes fed held a message of its, and how many all of them have held, by id.
+        self.was_heard = False
+        self.counts: Counter[int] = Counter()
         self._system, self._component = system, component
         self._steps = self.autopilot.steps
         self._first_at: dict[Message, float] = {}
@@ -51,6 +57,7 @@ class MavlinkDecoder:
             mav.SERVO_OUTPUT_RAW: self._outputs,
             mav.EKF_STATUS_REPORT: self._variances,
             mav.STATUSTEXT: self._chunk,
+            mav.COMMAND_ACK: self._answer,
         }
         self.wanted = {message.id: message for message in readers}
         self._readers = {message.id: (message.layout.unpack_from, read) for message, read in readers.items()}
@@ -61,11 +68,16 @@ class MavlinkDecoder:
         return min(self._steps.due_at, self._text_due_at)
 
     def feed(self, data: bytes, at: float) -> list[Decoded]:
+        self.was_heard = False
         for found in self._scanner.feed(data):
             if isinstance(found, str):
                 self.skip(found, at)
-            else:
-                self.read(found[0], found[1], found[2], at)
+                continue
+            message, sender, payload, _ = found
+            self.read(message, sender, payload, at)
+            if sender == self.sender:
+                self.counts[message] += 1
+                self.was_heard = True
         return self.flush(at)
 
     def flush(self, at: float) -> list[Decoded]:
@@ -178,9 +190,11 @@ class MavlinkDecoder:
             self.autopilot.depth(altitude_mm / 1000, at), self._steps.confirmed(fix_ms / 1e3, at), at
         )
 
-    def _display(self, at: float, altitude_m: float) -> None:
+    def _display(self, at: float, altitude_m: float, throttle_percent: int) -> None:
+        values = self.autopilot.climb(throttle_percent / 100)
         if self._stands_in(mav.VFR_HUD, mav.GLOBAL_POSITION_INT, at):
-            self._steps.add(self.autopilot.depth(altitude_m, at), None, at)
+            values |= self.autopilot.depth(altitude_m, at)
+        self._steps.add(values, None, at)
 
     def _outputs(self, at: float, boot_us: int, *fields: int) -> None:
         if not fields[8]:
@@ -189,6 +203,10 @@ class MavlinkDecoder:
 
     def _variances(self, at: float, *variances: float) -> None:
         self.autopilot.report(at, variances=dict(zip(ardupilot.VARIANCES, variances, strict=True)))
+
+    def _answer(self, at: float, command: int, result: int) -> None:
+        if command == mav.SET_MESSAGE_INTERVAL:
+            self.refuses_intervals = result == mav.RESULT_UNSUPPORTED
 
     def _chunk(self, at: float, severity: int, chunk: bytes, number: int, index: int) -> None:
         if self._text and (number != self._text_id or not index):

@@ -11,8 +11,6 @@ HEARTBEAT = Message(0, 50, Struct("<IBBBBB"))
 SYS_STATUS = Message(1, 124, Struct("<III2xHh17xII"))
 # time_unix_usec, time_boot_ms
 SYSTEM_TIME = Message(2, 137, Struct("<QI"))
-# param_index, target_system, target_component, param_id
-PARAM_REQUEST_READ = Message(20, 214, Struct("<hBB16s"))
 # param_value, param_id
 PARAM_VALUE = Message(22, 220, Struct("<f4x16s"))
 # time_usec, xacc, yacc, zacc, id
@@ -29,10 +27,12 @@ GLOBAL_POSITION_INT = Message(33, 104, Struct("<I12xi"))
 SERVO_OUTPUT_RAW = Message(36, 222, Struct("<I8HB8H"))
 # req_message_rate, target_system, target_component, req_stream_id, start_stop
 REQUEST_DATA_STREAM = Message(66, 148, Struct("<HBBBB"))
-# alt
-VFR_HUD = Message(74, 20, Struct("<8xf"))
+# alt, throttle
+VFR_HUD = Message(74, 20, Struct("<8xf6xH"))
 # param1, param2, command, target_system, target_component
 COMMAND_LONG = Message(76, 152, Struct("<ff20xHBB"))
+# command, result
+COMMAND_ACK = Message(77, 143, Struct("<HB"))
 # time_boot_ms, xacc, yacc, zacc
 SCALED_IMU2 = Message(116, 76, Struct("<I3h"))
 # The variances of velocity, horizontal position, vertical position and the compass
@@ -44,6 +44,8 @@ TEXT_BYTES = 50
 TYPE_GCS, TYPE_SUBMARINE, TYPE_ONBOARD_CONTROLLER = 6, 12, 18
 AUTOPILOT_INVALID = 8
 COMPONENT_AUTOPILOT = 1
+SET_MESSAGE_INTERVAL = 511
+RESULT_UNSUPPORTED = 3
 MODE_FLAG_ARMED = 128
 STATE_ACTIVE, STATE_CRITICAL, STATE_EMERGENCY = 4, 5, 6
 EXTENDED_SENSOR_LEAK = 0x2

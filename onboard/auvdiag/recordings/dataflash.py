@@ -35,6 +35,7 @@ NEEDS = {
     **dict.fromkeys(("BARO", "BAR2", "BAR3"), "Alt Press"),
     "RCOU": "C1",
     **dict.fromkeys(("BAT", "CURR"), "Volt Curr"),
+    "CTUN": "ThO",
     "ARM": "ArmState",
     "EV": "Id",
     "PARM": "Name Value",
@@ -47,6 +48,8 @@ OUTPUTS = [f"C{number}" for number in range(1, 17)]
 ARMED_BY_EVENT = {10: True, 11: False}
 # A log gives no priority with a text. This is syslog's for information.
 TEXT_PRIORITY = 6
+# The autopilot logs texts that it hears from others, ours among them, under these prefixes.
+RELAYED = ("SRC=", "GCS:")
 # 6 January 1980, less the leap seconds since then.
 GPS_EPOCH_S = 315_964_800 - 18
 WEEK_S = 7 * 86_400
@@ -135,6 +138,8 @@ class _Log:
                 return ardupilot.battery(fields["Volt"], fields["Curr"])
             case "ARM" | "EV" if (armed := _arming(name, fields)) is not None:
                 autopilot.armed = armed
+            case "CTUN":
+                return autopilot.climb(fields["ThO"])
             case "MODE":
                 self._mode = ardupilot.MODES.get(fields["Mode"], f"MODE_{fields['Mode']:g}")
                 autopilot.report(at, mode=self._mode)
@@ -148,7 +153,7 @@ class _Log:
         return {}
 
     def _say(self, at: float) -> None:
-        if self._text:
+        if self._text and not self._text.startswith(RELAYED):
             self._autopilot.say(self._text, TEXT_PRIORITY, at)
         self._text = ""
 

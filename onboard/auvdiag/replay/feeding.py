@@ -7,6 +7,7 @@ import socket
 import termios
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, dropwhile, takewhile
 from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
@@ -19,8 +20,9 @@ from auvdiag.decode.framing import frame
 from auvdiag.decode.profile import Profile
 from auvdiag.decode.table import LineDecoder
 from auvdiag.endpoints import host_and_port, is_listening
-from auvdiag.errors import AuvdiagError
+from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import NavSample, Sample
+from auvdiag.recordings import tlog
 
 DATAGRAM_BYTES = 1400
 SERIAL_PATIENCE_S = 10.0
@@ -89,13 +91,13 @@ def own_lines(path: Path, profile: Profile | None) -> Timed[bytes]:
             yield (times[-1] if times else None), line
 
 
-def own_mavlink(path: Path) -> Timed[bytes]:
-    from pymavlink import mavutil
-
-    with contextlib.closing(mavutil.mavlogfile(str(path))) as log:
-        while (message := log.recv_msg()) is not None:
-            if message.get_type() != "BAD_DATA":
-                yield message._timestamp, bytes(message.get_msgbuf())
+def own_mavlink(path: Path, from_s: float | None = None, to_s: float | None = None) -> Timed[bytes]:
+    """A telemetry log's frames as they stand, from every sender."""
+    frames = takewhile(lambda frame: to_s is None or frame[0] < to_s, tlog.frames(path))
+    selected = dropwhile(lambda frame: frame[0] < (from_s or 0), frames)
+    if (first := next(selected, None)) is None:
+        raise FileError(path, "it has no MAVLink messages in the seconds selected")
+    return chain([first], selected)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,131 @@
+import socket
+
+import pytest
+from pymavlink.dialects.v20 import ardupilotmega as dialect
+
+from auvdiag.config import Config, UdpInput
+from auvdiag.daemon.rates import rate_advice, wanted_rates
+from auvdiag.daemon.uplink import Uplink
+from auvdiag.decode.mavlink import MavlinkDecoder
+from auvdiag.engine.setup import Setup
+from auvdiag.errors import FileError
+from auvdiag.messages import Alarm, AlarmChange, ChannelStatus, Status
+from auvdiag.replay.feeding import own_mavlink
+from auvdiag.settings import Navigation, Settings
+from foreign import attitude, frame, tlog
+from live import Pty, auvdiag, daemon, serial_input
+
+HEARTBEAT = frame("HEARTBEAT", system=7, type=12, autopilot=3, base_mode=128, system_status=4)
+ALARM = {"id": "1", "source": "nav", "label": "no_thrust", "risk": None, "text": "", "advice": ""}
+
+
+@pytest.fixture(scope="module")
+def setup():
+    return Setup.load(Settings(navigation=Navigation(model="sim-nav")))
+
+
+class Link:
+    """An uplink, with pymavlink at its far end."""
+
+    def __init__(self, **keys):
+        self.decoder, self._sent, self._station = MavlinkDecoder("udp"), bytearray(), dialect.MAVLink(None)
+        self.uplink = Uplink(UdpInput(**keys), self.decoder, self._sent.extend)
+
+    def heard(self):
+        messages = self._station.parse_buffer(bytes(self._sent)) or []
+        self._sent.clear()
+        return messages
+
+    def fly(self, seconds, at, boot_s=None, attitude_hz=20):
+        """What is asked for meanwhile, in Hz by message."""
+        for n in range(20 * seconds):
+            streamed = boot_s is not None and n % (20 // attitude_hz) == 0
+            self.decoder.feed(attitude(boot_s + n / 20, system=7) if streamed else HEARTBEAT, at + n / 20)
+            self.uplink.tick(at + n / 20)
+        commands = [it for it in self.heard() if it.get_type() == "COMMAND_LONG"]
+        assert {(it.command, it.target_system, it.target_component) for it in commands} <= {(511, 7, 1)}
+        return {dialect.mavlink_map[it.param1].msgname: round(1e6 / it.param2) for it in commands}
+
+
+def test_the_pilot_hears_each_change_once_and_a_critical_alarm_until_it_is_acknowledged():
+    link = Link(announce=True)
+
+    def told(at, event=None, **keys):
+        keys = ALARM | {"severity": "warning", "headline": "Thruster 5: no thrust"} | keys
+        status = Status(streams={}, inputs={}, channels={}, alarms=[Alarm(**keys)])
+        link.uplink.announce(AlarmChange(event=event, **keys) if event else status, at)
+        return [(it.severity, it.text) for it in link.heard()]
+
+    assert told(0, "raised") == []
+    link.decoder.feed(HEARTBEAT, 0)
+    assert (told(1), told(2), told(60)) == ([(4, "Thruster 5: no thrust")], [], [])
+    assert told(61, "escalated", severity="critical") == [(2, "Thruster 5: no thrust")]
+    assert [len(told(at, severity="critical")) for at in (62, 71, 72)] == [0, 1, 0]
+    assert told(99, severity="critical", acknowledged=True) == []
+    assert told(100, "cleared") == [(5, "Cleared: Thruster 5: no thrust")]
+    assert told(101, "raised", headline="x" * 49 + "é") == [(4, "x" * 49)]
+
+
+def test_rates_are_asked_for_at_first_when_they_fall_and_after_a_reboot(setup):
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(setup))
+    asked = link.fly(2, at=0)
+    assert (asked["ATTITUDE"], asked["GLOBAL_POSITION_INT"], asked["SCALED_PRESSURE"]) == (20, 20, 2)
+    link.fly(10, at=2, boot_s=500)
+    assert "ATTITUDE" not in link.fly(10, at=12, boot_s=510)
+    assert link.fly(2, at=22, boot_s=3)["ATTITUDE"] == 20
+    assert link.fly(10, at=24, boot_s=5, attitude_hz=4)["ATTITUDE"] == 20
+
+
+def test_a_rate_that_somebody_else_has_raised_is_left_alone():
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(Setup.load(Settings())))
+    assert "ATTITUDE" not in (asked := link.fly(8, at=0, boot_s=50))
+    assert asked["RAW_IMU"] == 2
+
+
+def test_an_autopilot_that_cannot_set_single_rates_is_asked_for_streams(setup):
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(setup))
+    link.decoder.feed(frame("COMMAND_ACK", system=7, command=511, result=3), 0)
+    for at in range(3):
+        link.uplink.tick(at)
+    streams = {it.req_stream_id: it.req_message_rate for it in link.heard() if it.get_type() != "HEARTBEAT"}
+    assert streams[dialect.MAV_DATA_STREAM_EXTRA1] == streams[dialect.MAV_DATA_STREAM_POSITION] == 20
+
+
+def test_check_is_told_which_rates_are_too_low_and_what_to_set(setup):
+    def advice(rate_hz, names=setup.models["sim-nav"].card.channels):
+        channels = {name: ChannelStatus("ok", rate_hz, 0) for name in (*names, "armed")}
+        return list(rate_advice(Config(input=(UdpInput(),)), setup, channels))
+
+    assert advice(20) == []
+    assert advice(2)[0].startswith("ATTITUDE arrives at 2 Hz, and 20 Hz is needed: set request_rates = true")
+    assert "SRn_EXTRA1 to 20" in advice(2)[0]
+    assert advice(1, names=())[0].startswith("ATTITUDE gives no readings")
+
+
+def test_a_serial_autopilot_is_answered_on_its_port(folder):
+    pty = Pty(folder / "line")
+    with (
+        daemon(folder, serial_input(pty.link, "mavlink", "announce = true")),
+        open(pty.master, "rb", 0) as port,
+    ):
+        pty.write(HEARTBEAT)
+        assert dialect.MAVLink(None).parse_buffer(port.read(99))[0].get_srcComponent() == 193
+
+
+def test_feed_plays_the_chosen_seconds_of_a_log_as_mavlink(tmp_path):
+    (tmp_path / "dive.tlog").write_bytes(tlog((n, attitude(50 + n)) for n in range(9)))
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        target = f"udp://127.0.0.1:{listener.getsockname()[1]}"
+        done = auvdiag(
+            "feed", tmp_path / "dive.tlog", "--to", target, "--from", 3, "--until", 5, "--speed", 0
+        )
+        assert (done.stdout.split()[1], [listener.recv(99) for _ in range(2)]) == (
+            "2",
+            [attitude(53), attitude(54)],
+        )
+    with pytest.raises(FileError, match="seconds selected"):
+        own_mavlink(tmp_path / "dive.tlog", from_s=20)
