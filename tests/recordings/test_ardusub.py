@@ -1,4 +1,5 @@
 import math
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from pymavlink import mavutil
 
 from auvdiag import recordings
-from auvdiag.events import AutopilotReport
+from auvdiag.events import AutopilotReport, Utc
 from foreign import DataFlash, attitude, causes, navs, tlog
 
 TLOGS = ["robosub_dive.tlog", "robosub_short.tlog", "surface.tlog", "bench.tlog"]
@@ -147,3 +148,39 @@ def test_arming_is_repeated_with_the_thrust(read):
     log = DataFlash().add("RCOU", 1, C1=1500).add("EV", 2, Id=10).add("RCOU", 3, C1=1600)
     log.add("ARM", 4, ArmState=0).add("RCOU", 5, C1=1500)
     assert [sample.values.get("armed") for sample in navs(read(log.data, ".bin"))] == [0, 1, 0]
+
+
+def test_a_log_whose_first_word_of_arming_is_the_disarming_opened_armed(read):
+    log = (
+        DataFlash()
+        .add("RCOU", 1, C1=1600)
+        .add("EV", 2, Id=28)
+        .add("ARM", 3, ArmState=0)
+        .add("RCOU", 4, C1=1500)
+    )
+    assert series(read(log.data, ".bin"), "armed") == [1, 0]
+
+
+def test_old_firmware_logs_its_third_barometer_as_bar3(read):
+    log = DataFlash().add("BARO", 1, Alt=0, Press=101_000, Temp=40).add("BAR2", 1, Alt=0, Press=101_050)
+    (sample,) = navs(read(log.add("BAR3", 1, Alt=-3, Press=131_000).data, ".bin"))
+    assert sample.values == {"hull_pressure": 1010, "hull_temperature": 40, "pressure": 1310, "depth": 3}
+
+
+def test_a_dataflash_log_tells_what_the_autopilot_said_and_not_what_it_heard(read):
+    log = DataFlash().add("MODE", 1, Mode=2).add("GPS", 1, GWk=2400, GMS=18_000)
+    log.add("MSG", 2, Seq=0, Message=b"Leak Det").add("MSG", 2, Seq=1, Message=b"ected")
+    log.add("MSG", 3, Seq=0, Message=b"SRC=1/193:Leak").add("XKF4", 4, SV=0, SP=0, SH=2, SM=0)
+    log.add("BARO", 5, I=1, Alt=-3, Press=131_000, Health=0).add("RCOU", 5, C1=1500)
+    events = read(log.data, ".bin")
+    reports = [it for it in events if isinstance(it, AutopilotReport)]
+    assert [it.text for it in reports if it.text] == ["Leak Detected"]
+    assert (reports[0].mode, reports[-2].variances["depth"], reports[-1].unhealthy) == (
+        "ALT_HOLD",
+        2,
+        ("depth sensor",),
+    )
+    assert series(events, "leak") == [1, 1]
+    assert [it.utc_s for it in events if isinstance(it, Utc)] == [
+        datetime(2026, 1, 4, tzinfo=UTC).timestamp()
+    ]

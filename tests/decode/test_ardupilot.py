@@ -1,0 +1,105 @@
+import math
+
+import pytest
+
+from auvdiag.decode.ardupilot import Autopilot, Motors
+
+HPA_PER_M = 99.3
+# A minute at 4 Hz: afloat, down to 4 m, and back.
+DEPTHS = [max(0.0, 4 * math.sin(math.pi * (n - 20) / 200)) if n >= 20 else 0.0 for n in range(240)]
+
+
+def fly(altitude, barometers=None, armed=lambda n: 10 <= n < 230, depths=DEPTHS):
+    """Each step's readings. `altitude` and `barometers` are given the step's number and true depth."""
+    autopilot, steps = Autopilot("file"), []
+    for n, depth in enumerate(depths):
+        autopilot.armed, values = armed(n), {}
+        for number, hpa in enumerate(barometers(n, depth) if barometers else (950, 1005 + HPA_PER_M * depth)):
+            values |= autopilot.barometer(number, hpa, 20, n / 4)
+        steps.append(values | autopilot.depth(altitude(n, depth), n / 4))
+    return steps
+
+
+def depths(steps):
+    return [step["depth"] for step in steps]
+
+
+@pytest.mark.parametrize("gap_hpa", [0.4, -8])
+def test_a_second_barometer_in_the_hull_is_not_the_waters(gap_hpa):
+    steps = fly(lambda n, depth: -depth, lambda n, depth: (1010, 1010 + gap_hpa))
+    assert not any("pressure" in step for step in steps[30 if gap_hpa < 0 else 0 :])
+    assert depths(steps) == DEPTHS
+
+
+def test_the_third_barometer_may_be_the_waters():
+    steps = fly(lambda n, depth: -depth, lambda n, depth: (1010, 1011, 1010 + HPA_PER_M * depth))
+    assert [step["pressure"] for step in steps[22:]] == [1010 + HPA_PER_M * depth for depth in DEPTHS[22:]]
+
+
+def test_two_hull_barometers_do_not_put_a_deep_vehicle_at_the_surface():
+    assert depths(fly(lambda n, depth: -depth, lambda n, depth: (1010, 1016), depths=[20.0] * 9)) == [20] * 9
+
+
+@pytest.mark.parametrize("shift_m", [25, -25, 1.2, -1.2])
+@pytest.mark.parametrize("step", [5, 100])
+def test_depth_carries_on_when_the_autopilots_zero_moves(shift_m, step):
+    assert depths(fly(lambda n, depth: shift_m * (n >= step) - depth)) == pytest.approx(DEPTHS, abs=0.07)
+
+
+@pytest.mark.parametrize(("height_m", "air_hpa"), [(180, 992), (1900, 805)])
+def test_depth_on_a_lake_is_below_its_surface(height_m, air_hpa):
+    steps = fly(lambda n, depth: height_m - depth, lambda n, depth: (700, air_hpa + HPA_PER_M * depth))
+    assert depths(steps) == pytest.approx(DEPTHS)
+
+
+def test_with_no_water_barometer_a_lakes_surface_is_where_the_vehicle_lay_disarmed():
+    assert depths(fly(lambda n, depth: 180 - depth, lambda n, depth: ())) == pytest.approx(DEPTHS)
+
+
+def test_an_autopilot_that_booted_at_depth_is_not_believed():
+    assert depths(fly(lambda n, depth: 20 - depth, depths=[20.0] * 9)) == pytest.approx([20] * 9, abs=0.1)
+
+
+def test_a_better_zero_is_taken_once_the_vehicle_is_disarmed():
+    found = depths(fly(lambda n, depth: 1.2 * (n < 100) - depth))
+    assert (found[150], found[-1]) == pytest.approx((DEPTHS[150] - 1.2, 0), abs=0.07)
+
+
+@pytest.mark.parametrize("lag", [0, 20])
+def test_a_jump_that_the_pressure_shares_is_left_for_the_checks_to_see(lag):
+    steps = fly(
+        lambda n, depth: -depth - 2 * (n >= 100 + lag),
+        lambda n, depth: (950, 1005 + HPA_PER_M * (depth + 2 * (n >= 100))),
+    )
+    assert steps[150]["depth"] == DEPTHS[150] + 2
+
+
+def thrusters(rows, motors=None):
+    """The outputs that count as thrust in the last row of (armed, outputs 1 to 6, output 7, output 8)."""
+    motors = motors or Motors()
+    found = [
+        motors.thrust([*[main] * 6, seventh, eighth, 1500, *[0] * 7], armed)
+        for armed, main, seventh, eighth in rows
+    ]
+    return [int(name[3:]) for name in found[-1]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        ([(False, 1500, 1500, 1500), (True, 1600, 1600, 1400)], 8),
+        ([(True, 1600, 1550 + n, 1450 - n) for n in range(4)], 8),
+        ([(False, 1500, 1100, 1500), (True, 1600, 1500, 1500)], 6),
+        ([(True, 1600, 1100 + 100 * (n > 4), 1750 + n) for n in range(9)], 6),
+        ([(False, 1500, 1500, 1500), (False, 1500, 1500, 1700)], 6),
+    ],
+)
+def test_outputs_7_and_8_are_thrust_only_if_they_behave_so(rows, count):
+    assert thrusters(rows) == [*range(1, count + 1)]
+
+
+def test_the_autopilots_parameters_say_which_outputs_are_motors():
+    autopilot = Autopilot("file")
+    for output, function in {6: 59, 7: 56, 8: 7, 9: 38}.items():
+        autopilot.parameter(f"SERVO{output}_FUNCTION", function)
+    assert thrusters([(False, 1500, 1500, 1500)], autopilot.motors) == [1, 2, 3, 4, 5, 9]
