@@ -23,7 +23,7 @@ from auvdiag.messages import Message, Reply, Status, body_type
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from auvdiag.events import Sample
+    from auvdiag.events import AutopilotReport, Sample
 
 # The heartbeat comes each second. After this long without it, nothing is known.
 SILENCE_S = 3.0
@@ -98,7 +98,7 @@ class Publisher(_Closing):
             )
         )
 
-    def send(self, sample: Sample) -> None:
+    def send(self, sample: Sample | AutopilotReport) -> None:
         self._socket.send_multipart(self._encode(sample))
 
 

@@ -10,7 +10,10 @@ import zmq
 
 from auvdiag import recordings
 from auvdiag.client import Publisher
+from auvdiag.config import Config, ZmqInput
+from auvdiag.daemon.intake import Intake
 from auvdiag.decode.framing import frame
+from auvdiag.events import AutopilotReport
 from auvdiag.replay.feeding import as_messages
 from auvdiag.simulator.thruster import spin
 from auvdiag.simulator.vehicle import dive
@@ -160,3 +163,21 @@ def test_an_oversized_message_does_not_silence_the_input(folder, side):
         publisher._socket.send_multipart([b"nav", bytes(3 << 20)], zmq.NOBLOCK)
         eventually(lambda: publisher.send(next(samples)[1]) or live.received() > 3)
         assert side == "bind" or eventually(lambda: live.controller.status().inputs[endpoint].malformed) == 1
+
+
+def test_an_autopilots_report_can_be_sent_over_zeromq_and_a_bad_one_is_counted(folder):
+    endpoint, events = f"ipc://{folder}/in", []
+    with contextlib.closing(Intake(print)) as intake, Publisher(endpoint, bind=False) as publisher:
+        intake.configure(Config(input=(ZmqInput(name="ros", bind=endpoint),)))
+        while not publisher._socket.poll(0):
+            intake.turn(lambda event: None)
+        publisher.wait()
+        for text, priority in (("x" * 2000, 4), ("Odd", 9), ("Low battery", 4)):
+            publisher.send(AutopilotReport(at=5, text=text, priority=priority))
+        while sum(getattr(event, "count", 0) for event in events) < 2 or AutopilotReport not in map(
+            type, events
+        ):
+            assert len(events) < 100
+            intake.turn(events.append)
+    (report,) = (event for event in events if isinstance(event, AutopilotReport))
+    assert (report.input, report.text, report.priority) == ("ros", "Low battery", 4)

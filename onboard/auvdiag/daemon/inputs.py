@@ -16,7 +16,7 @@ from auvdiag import config
 from auvdiag.daemon.uplink import Uplink
 from auvdiag.decode.framing import PacketDecoder
 from auvdiag.decode.mavlink import MavlinkDecoder
-from auvdiag.decode.wire import MAX_MESSAGE_BYTES, MessageDecoder
+from auvdiag.decode.wire import MAX_MESSAGE_BYTES, TOPICS, MessageDecoder
 from auvdiag.endpoints import Socket, bound, connect, host_and_port, new_socket
 from auvdiag.errors import AuvdiagError, MalformedError
 from auvdiag.events import AutopilotReport, Sample, Skipped, Utc
@@ -26,7 +26,9 @@ BATCH = 512
 BATCH_BYTES = 2 << 20
 # With the limit on a message's size, this bounds what ZeroMQ holds for us.
 QUEUED_MESSAGES = 128
-NOBLOCK, EVENTS, RCVMORE = int(zmq.NOBLOCK), int(zmq.EVENTS), int(zmq.RCVMORE)
+# After a pause this long, one message is diagnosed before we look for more. Looking is slower than reading.
+PAUSE_S = 0.002
+NOBLOCK = int(zmq.NOBLOCK)
 
 Arrival = Sample | AutopilotReport | Utc | Skipped
 Arrivals = Sequence[Arrival]
@@ -76,8 +78,9 @@ class ZmqInput(Input):
         self._decoder, self._address = MessageDecoder(self.name), spec.address
         self._socket = sock = self._stack.enter_context(new_socket(zmq.SUB))
         sock.maxmsgsize, sock.rcvhwm = MAX_MESSAGE_BYTES, QUEUED_MESSAGES
-        sock.subscribe(b"nav")
-        sock.subscribe(b"vib")
+        for topic in TOPICS.values():
+            sock.subscribe(topic)
+        self._read_at = 0.0
         if spec.bind:
             self._stack.enter_context(bound(sock, spec.bind))
         else:
@@ -92,22 +95,30 @@ class ZmqInput(Input):
         sock = self._socket
         if ready is not sock:
             return self._revive(at)
-        found: list[Sample | Skipped] = []
-        size = 0
+        most, self._read_at = 1 if at - self._read_at > PAUSE_S else BATCH, at
+        return self._receive(most, at)
+
+    def _receive(self, most: int, at: float) -> Arrivals:
+        found: list[Arrival] = []
+        receive, size = self._socket.recv, 0
         try:
-            while len(found) < BATCH and size < BATCH_BYTES:
-                topic, parts, body = sock.recv(NOBLOCK), 1, b""
-                while sock.get(RCVMORE):
-                    parts, body = parts + 1, sock.recv(NOBLOCK)
+            while len(found) < most and size < BATCH_BYTES:
+                # A frame knows whether more follow. Asking the socket is slower.
+                frame = first = receive(NOBLOCK, False)
+                parts = 1
+                while frame.more:
+                    frame, parts = receive(NOBLOCK, False), parts + 1
+                topic, body = first.bytes, frame.bytes
                 size += len(body)
                 try:
                     if parts != 2:
                         raise MalformedError(f"{parts} frames, where a topic and a body are expected")
-                    found.append(self._decoder.decode(topic, body))
+                    if topic == b"autopilot":
+                        found.append(self._decoder.report(body, at))
+                    else:
+                        found.append(self._decoder.decode(topic, body))
                 except MalformedError as error:
                     found.append(Skipped(at, self.name, "malformed", str(error)))
-                if not sock.get(EVENTS):
-                    break
         except zmq.Again:
             pass
         return found
@@ -118,7 +129,7 @@ class ZmqInput(Input):
         (event,) = struct.unpack_from("=H", self._monitor.recv_multipart()[0])
         if event != zmq.EVENT_DISCONNECTED or self._monitor.poll(20):
             return []
-        found = self.read(self._socket, at)
+        found = self._receive(BATCH, at)
         with contextlib.suppress(zmq.ZMQError):
             self._socket.disconnect(self._address)
         self._socket.connect(self._address)

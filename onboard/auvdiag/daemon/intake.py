@@ -51,7 +51,9 @@ class Intake:
     def turn(self, handle: Callable[[Event], object]) -> dict[Socket | int, int]:
         """Waits for input or the next tick, and hands on what is due. Returns what the poll found ready."""
         backlog, clock = self._backlog, time.monotonic
-        wake_at = min(self._tick_at, *(each.due_at for each in self._inputs.values()))
+        wake_at = self._tick_at
+        for each in self._inputs.values():
+            wake_at = min(wake_at, each.due_at)
         ready = dict(self.poller.poll(0 if backlog else max(0, int((wake_at - clock()) * 1000) + 1)))
         at = clock()
         for each in self._inputs.values():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import zmq
+import zmq.backend
 
 from auvdiag.config import Config, load_config, load_setup
 from auvdiag.daemon.capacity import baud_warning
@@ -28,6 +29,8 @@ MAX_REQUEST_BYTES = 4096
 # What is kept for a subscriber that stalls: a few megabytes. It loses what comes after.
 QUEUED_MESSAGES = 5000
 SNDMORE = int(zmq.SNDMORE)
+# Without the wrapper that `zmq.Socket` puts round it, for options that we do not use.
+_send = zmq.backend.Socket.send
 
 
 class Daemon:
@@ -82,9 +85,10 @@ class Daemon:
         self._log.write(Line(INFO, "stopped"))
 
     def _publish(self, topic: str, body: Body) -> None:
-        self._output.send(topic.encode(), SNDMORE)
-        self._output.send(self._encode(body))
-        if isinstance(body, AlarmChange | Status):
+        data = self._encode(body)
+        _send(self._output, topic.encode(), SNDMORE)
+        _send(self._output, data)
+        if isinstance(body, (AlarmChange, Status)):
             for uplink in self._intake.uplinks:
                 uplink.announce(body, time.monotonic())
         if topic == "status":

@@ -1,7 +1,6 @@
 """The MAVLink messages that diagnosis needs from an autopilot, and how often."""
 
 from collections.abc import Iterator, Mapping
-from statistics import median_low
 from typing import NamedTuple
 
 from auvdiag.channels import PWMS
@@ -67,7 +66,7 @@ def rate_advice(config: Config, setup: Setup, channels: Mapping[str, ChannelStat
     lacking = {"roll", "depth", *(name for card in _cards(setup) for name in card.channels)} - channels.keys()
     for card in _cards(setup):
         known = {name: rates[name] for name in card.channels if name in rates}
-        if known and median_low(known.values()) < NEARLY * card.min_rate_hz:
+        if known and sorted(known.values())[(len(known) - 1) // 2] < NEARLY * card.min_rate_hz:
             lacking |= {name for name, hz in known.items() if hz < NEARLY * card.min_rate_hz}
         fastest_hz = min(card.rate_hz, max(known.values(), default=0))
         lacking |= {name for name, hz in known.items() if hz * card.max_slowdowns.get(name, 1e9) < fastest_hz}

@@ -1,25 +1,28 @@
-"""Our own `nav` and `vib` messages, as msgpack maps."""
+"""Our own `nav`, `vib` and `autopilot` messages, as msgpack maps."""
 
 import msgspec
 
 from auvdiag.channels import MAX_CHANNELS, MAX_NAME_LENGTH
 from auvdiag.errors import MalformedError
-from auvdiag.events import NavSample, Sample, VibPacket
+from auvdiag.events import AutopilotReport, NavSample, Sample, VibPacket
 
 MAX_MESSAGE_BYTES = 1 << 20
 MAX_NAV_BYTES = 1 << 14
+MAX_REPORT_BYTES = 1 << 10
 MAX_SENDERS = 8
 MAX_SECONDS = 1e12
 MAX_SEQ = 2**63
+
+TOPICS = {AutopilotReport: b"autopilot", NavSample: b"nav", VibPacket: b"vib"}
 
 _read_nav = msgspec.msgpack.Decoder(NavSample).decode
 _read_vib = msgspec.msgpack.Decoder(VibPacket).decode
 _write = msgspec.msgpack.Encoder().encode
 
 
-def encode(sample: Sample) -> tuple[bytes, bytes]:
+def encode(sample: Sample | AutopilotReport) -> tuple[bytes, bytes]:
     """The topic and the body."""
-    return b"nav" if type(sample) is NavSample else b"vib", _write(msgspec.structs.replace(sample, at=0.0))
+    return TOPICS[type(sample)], _write(msgspec.structs.replace(sample, at=0.0))
 
 
 class MessageDecoder:
@@ -43,6 +46,19 @@ class MessageDecoder:
         if not 0 <= (sample.seq or 0) < MAX_SEQ:
             raise MalformedError(f"seq is {sample.seq}, which is no count")
         return sample
+
+    def report(self, body: bytes, at: float) -> AutopilotReport:
+        """Raises MalformedError."""
+        try:
+            if len(body) > MAX_REPORT_BYTES:
+                raise ValueError(f"larger than {MAX_REPORT_BYTES} bytes")
+            fields = msgspec.msgpack.decode(body, type=dict) | {"at": at, "input": self._input}
+            report = msgspec.convert(fields, AutopilotReport)
+            if not 0 <= report.priority <= 7:
+                raise ValueError(f"priority is {report.priority}, where 0 to 7 are allowed")
+        except (ValueError, RecursionError) as error:
+            raise MalformedError(f"bad autopilot message: {str(error)[:200]}") from None
+        return report
 
     def _nav(self, body: bytes) -> NavSample:
         if len(body) > MAX_NAV_BYTES:
