@@ -5,8 +5,9 @@ from click.testing import CliRunner
 
 from auvdiag import recordings
 from auvdiag.commands import cli
+from auvdiag.models.model import load_model
 from auvdiag.recordings import ReadOptions
-from foreign import haizhe_text
+from foreign import attitude, frame, haizhe_text, tlog
 
 FOREIGN = "Clock;Water depth (ft);HDG;gyro_x_rad_s;Motor 1;Leak \x1b[2J;Mode\n" + "".join(
     f"{n * 100};10,0;{n};0,5;1500;0;AUTO\n" for n in range(30)
@@ -66,3 +67,30 @@ def test_senseless_options_are_usage_errors(flags):
     result = inspect("log.csv", *flags)
     assert result.exit_code == 2
     assert flags[0] in result.output
+
+
+def test_it_shows_what_the_autopilot_said_by_the_logs_clock(tmp_path):
+    said = frame("STATUSTEXT", severity=4, text=b"Low battery")
+    beat = frame("HEARTBEAT", type=12, autopilot=3, custom_mode=2)
+    (tmp_path / "a.tlog").write_bytes(tlog([(0, beat), (1, attitude(1)), (2, said), (3, attitude(3))]))
+    lines = inspect(tmp_path / "a.tlog").output.splitlines()
+    assert lines[-2:] == [
+        "22:13:20.0 UTC  autopilot mode: ALT_HOLD",
+        "22:13:22.0 UTC  autopilot warning: Low battery",
+    ]
+    found = json.loads(inspect(tmp_path / "a.tlog", "--json", "--from", 1.5).output)
+    assert found["autopilot"][-1] == {"seconds": 2, "text": "Low battery", "mode": None, "priority": 4}
+
+
+def test_a_model_shows_each_labels_threshold():
+    card = load_model("haizhe").card
+    row = next(line for line in inspect("haizhe").output.splitlines() if line.startswith("added_weight"))
+    cost, threshold = (
+        card.miss_costs[card.labels.index("added_weight")],
+        card.thresholds.get("added_weight", card.threshold),
+    )
+    least = card.false_alarm_cost / (card.false_alarm_cost + cost)
+    assert [*map(float, row.split()[1:])] == pytest.approx(
+        [cost, threshold, least, threshold / cost], abs=0.01
+    )
+    assert json.loads(inspect("haizhe", "--json").output)["labels"] == list(card.labels)

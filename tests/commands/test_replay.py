@@ -7,6 +7,7 @@ from auvdiag.commands import COMMANDS
 from auvdiag.simulator.dataset import write_csv, write_wav
 from auvdiag.simulator.thruster import G_PER_COUNT, spin
 from auvdiag.simulator.vehicle import dive
+from foreign import attitude, frame, tlog
 from live import PORT, SIM, auvdiag, replayed
 
 
@@ -46,7 +47,7 @@ def test_json_lines_hold_the_contracts_fields(logs):
 def test_many_files_give_a_table_and_a_bad_one_spoils_only_its_row(logs):
     files = [logs / "bad.csv", logs / "absent.csv", logs / "good.csv"]
     done = auvdiag("replay", *files, "--model", "sim-nav", "--jobs", 2, status=2)
-    assert [row.split("  ")[-1].strip() for row in done.stdout.splitlines()[1:]] == [
+    assert [row.split("  ")[-1].partition(" (")[0].strip() for row in done.stdout.splitlines()[1:]] == [
         "critical alarm: propeller_severe",
         "unreadable",
         "no alarm",
@@ -71,6 +72,7 @@ def test_navigation_and_vibration_replay_as_one_without_touching_the_state_folde
     ("name", "options", "cause"),
     [
         ("port.wav", ["--scale", 1], "needs a model"),
+        ("port.wav", ["--model", "sim-thruster"], "--scale"),
         ("good.csv", ["--model", "sim-thruster"], "no vibration data"),
         ("port.wav", ["--scale", 1, "--model", "haizhe"], "no navigation data"),
         ("good.csv", ["--model", "nothing"], "no such model"),
@@ -80,6 +82,25 @@ def test_navigation_and_vibration_replay_as_one_without_touching_the_state_folde
 def test_bad_usage_is_one_sentence(logs, name, options, cause):
     (line,) = auvdiag("replay", logs / name, *options, status=2).stderr.splitlines()
     assert cause in line
+
+
+def test_the_autopilots_words_are_printed_and_in_the_json_lines(tmp_path):
+    said = frame("STATUSTEXT", severity=6, text=b"Gain is 75%")
+    beats = [(at, frame("HEARTBEAT", type=12, autopilot=3, custom_mode=2 * (at > 0))) for at in range(3)]
+    (tmp_path / "a.tlog").write_bytes(tlog([*beats, (2.5, attitude(1)), (3, said), (4, attitude(2.5))]))
+    assert "22:13:23.0 UTC  autopilot info: Gain is 75%" in auvdiag("replay", tmp_path / "a.tlog").stdout
+    lines = [each for each in replayed(tmp_path / "a.tlog") if each["topic"] == "autopilot"]
+    assert [(each["uptime_s"], each["mode"] or each["text"]) for each in lines] == [
+        (0, "STABILIZE"),
+        (1, "ALT_HOLD"),
+        (3, "Gain is 75%"),
+    ]
+
+
+def test_an_excerpt_says_so_and_keeps_the_recordings_times(logs):
+    text = auvdiag("replay", logs / "bad.csv", "--model", "sim-nav", "--from", 4, "--to", 9.01).stdout
+    assert "an excerpt of 5.0 s, from 4.0 s to 9.0 s" in text
+    assert 4 < float(text.splitlines()[2].split()[0]) < 9
 
 
 def test_the_demo_loses_packets_and_raises_both_alarms():

@@ -1,25 +1,32 @@
 """Reports as a reader meets them, in headless Chromium."""
 
-import heapq
+import json
 import math
+import re
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from msgspec import structs
 
-from auvdiag.engine import offline
-from auvdiag.engine.setup import Setup
-from auvdiag.events import NavSample, Tick
-from auvdiag.messages import AlarmChange, Diagnosis
+from auvdiag.events import AutopilotReport, NavSample, Tick
+from auvdiag.messages import Diagnosis, PartsDiagnosis, PartStatus
+from auvdiag.models.model import load_model
 from auvdiag.replay.summary import Summary
-from auvdiag.report import Chart, write_overview, write_report
-from auvdiag.settings import Navigation, Settings, Thruster
+from auvdiag.report.history import PAGE_POINTS, History
+from auvdiag.report.page import mission_html, write_mission, write_overview
+from auvdiag.report.season import season_of
 from auvdiag.simulator import dataset, thruster, vehicle
+from live import auvdiag
+from reported import OK, alarm, status, summary_of
 
-MARKUP = '</script><b>x</b><a href="y">&amp;%{x}'
-RANGES = "Object.keys(timeline.layout).filter(k => k.startsWith('xaxis')).map(k => timeline.layout[k].range)"
+MARKUP = '</script></template><i>x</i><img src="y">&amp;{{x}}'
+PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
+# A4, less the page's margins.
+PAPER_PX = 703
+WIDEST = "Math.max(...[...document.querySelectorAll('body *')].map(it => it.getBoundingClientRect().right))"
 
 
 @pytest.fixture(scope="module")
@@ -35,142 +42,319 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a file. The test fails if the page asks for any other, or reports an error."""
-    page, requests, errors = browser.new_page(viewport={"width": 1200, "height": 900}), [], []
-    page.set_default_timeout(120_000)
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", errors.append)
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    yield lambda path: page.goto(path.as_uri()) and page
-    page.close()
-    assert len(requests) == 1
-    assert not errors
+    pages, requests, errors = [], set(), []
+
+    def open_page(path, **options):
+        page = browser.new_page(**{"viewport": {"width": 1200, "height": 900}} | options)
+        pages.append(page)
+        page.set_default_timeout(120_000)
+        page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+        page.on("pageerror", errors.append)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.goto(path.as_uri())
+        page.wait_for_selector("#timeline[data-ready], #overview", state="attached")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert (len(requests), errors) == (1, [])
 
 
-def report(path, played, name="mission"):
-    summary, chart = Summary(name), Chart()
+@pytest.fixture(scope="module")
+def short_dive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dive")
+    dataset.write_csv(folder / "dive.csv", vehicle.dive(10, seed=1, fault="propeller_severe"))
+    done = auvdiag("replay", folder / "dive.csv", "--model", "sim-nav", "--report", folder / "new/r.html")
+    assert done.stdout.endswith(f"Wrote {folder / 'new/r.html'}\n")
+    return folder / "new/r.html"
+
+
+def mission(played, name="mission", cards=None, points=PAGE_POINTS):
+    summary, history = Summary(name), History()
     for event, messages in played:
         summary.add(event, messages)
-        chart.add(event, messages)
-    write_report(path, summary, chart)
-    return path
+        history.add(summary.to_s, event, messages)
+        if isinstance(event, AutopilotReport):
+            summary.autopilot.add(summary.to_s, event)
+    return summary, mission_html(summary, history, cards or {}, points)
 
 
-def trace(page, name):
-    return page.evaluate("name => timeline.data.find(each => each.name === name)", name)
+def report(folder, played, **more):
+    write_mission(folder / "r.html", *mission(played, **more))
+    return folder / "r.html"
 
 
-def auvdiag(*arguments):
-    return subprocess.run([sys.executable, "-m", "auvdiag", *arguments], capture_output=True, text=True)
+def samples(rows, rate_hz=20):
+    """None is a lost row."""
+    return [(NavSample(values=row, t=n / rate_hz, at=n / rate_hz), []) for n, row in enumerate(rows) if row]
 
 
-def test_a_mission_opens_on_its_verdict_and_all_its_panels_zoom_together(tmp_path, visit):
-    dive = vehicle.dive(40, seed=3, fault="propeller_severe", fault_at_s=20)
-    samples = heapq.merge(
-        (each for each in dive if not 10 < each.t < 11), thruster.spin(40, seed=1), key=lambda each: each.at
+def view(page):
+    return json.loads(page.get_attribute("#timeline", "data-view"))
+
+
+def panel(page, title):
+    return page.locator(".panel, .lane").filter(has=page.locator("h3", has_text=title))
+
+
+def hover(page, title, seconds):
+    """The time under the cursor, and the panel's readouts."""
+    area, (start, end) = panel(page, title).locator(".u-over, .track"), view(page)
+    area.hover(position={"x": area.bounding_box()["width"] * (seconds - start) / (end - start), "y": 8})
+    return page.inner_text("#now"), panel(page, title).locator("output").all_inner_texts()
+
+
+def number(text):
+    return float(re.match(r"-?[0-9.]+", text)[0])
+
+
+@pytest.mark.parametrize("points", [PAGE_POINTS, 2000])
+def test_one_cursor_reads_what_the_log_holds_at_the_time_shown(tmp_path, visit, points):
+    roll = np.random.default_rng(0).uniform(-40, 40, 12_000).round(1)
+    rows = [{"roll": float(value), "depth": index / 1000} for index, value in enumerate(roll)]
+    page = visit(report(tmp_path, samples(rows), points=points))
+    for seconds in (3, 77.7, 300, 519.08):
+        now, (reading,) = hover(page, "Roll", seconds)
+        assert number(now) == pytest.approx(seconds, abs=1.5)
+        assert reading == f"{roll[round(number(now) * 20)]:g}°"
+        # Where readings were thinned, another panel's says how far from the cursor it was taken.
+        depth, off_s = re.fullmatch(
+            r"(\S+) m(?: \((\S+) s\))?", panel(page, "Depth").locator("output").inner_text()
+        ).groups()
+        assert float(depth) * 50 == pytest.approx(number(now) + float(off_s or 0))
+
+
+def test_the_real_dive_reads_as_its_log_does_and_shows_the_low_battery(data, tmp_path, visit):
+    from auvdiag import recordings
+
+    log = data / "ardusub" / "robosub_dive.tlog"
+    assert "autopilot warning: Low battery" in auvdiag("replay", log, "--report", tmp_path / "r.html").stdout
+    page = visit(tmp_path / "r.html")
+    now, readings = hover(page, "Roll", 519.08)
+    seconds = float(re.fullmatch(r"15:01:1\d\.\d\d UTC \((\S+) s\)", now)[1])
+    logged = [
+        it.values["roll"] for it in recordings.samples(log) if "roll" in it.values and it.at < seconds + 0.006
+    ]
+    assert number(readings[0]) == pytest.approx(logged[-1], abs=0.006)
+    assert "Low battery" in page.inner_text("#autopilot")
+
+
+def test_a_gap_has_no_reading_and_the_bands_say_what_the_vehicle_was_doing(tmp_path, visit):
+    rows = [None if 100 < n < 218 else {"depth": n / 100, "armed": n > 20} for n in range(400)]
+    played = samples(rows)
+    played.insert(60, (AutopilotReport(at=3, mode="ALT_HOLD", text="Low battery", priority=4), []))
+    page = visit(report(tmp_path, played))
+    assert hover(page, "Depth", 8)[1] == ["–"]
+    assert hover(page, "Gaps", 8)[1] == ["5.9 s: every channel"]
+    for lane, seconds, shown in [
+        ("Armed", 0.5, "disarmed"),
+        ("Armed", 15, "armed"),
+        ("Submerged", 15, "submerged"),
+        ("Mode", 15, "ALT_HOLD"),
+        ("messages", 3, "Low battery"),
+    ]:
+        assert hover(page, lane, seconds)[1] == [shown]
+
+
+@pytest.mark.parametrize("where", ["header .link", "#alarms .link", ".track button", "#vehicle button"])
+def test_choosing_an_alarm_on_a_short_dive_lands_on_it(short_dive, visit, where):
+    page = visit(short_dive)
+    assert page.inner_text("h1").lower().startswith("critical alarm: propeller_severe")
+    assert "It knows: added_weight" in page.inner_text("header")
+    raised_s = number(page.locator("#alarms .link").first.inner_text())
+    page.locator(where).first.click()
+    start, end = view(page)
+    assert start < raised_s < end < start + 5
+    assert number(page.inner_text("#now")) == pytest.approx(raised_s, abs=0.06) or where == ".track button"
+    assert "scores" in page.locator(".panel.responsible h3").first.inner_text()
+
+
+def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expected(tmp_path, visit):
+    played = samples(
+        {"depth": 2.0, "pwm1": 1600, "pwm5": 1700, "current": 9.0 - 6 * (n > 3000)} for n in range(6000)
     )
-    settings = Settings(
-        navigation=Navigation(model="sim-nav"), thruster=(Thruster(name="port", model="sim-thruster"),)
-    )
-    page = visit(report(tmp_path / "r.html", offline.run(samples, Setup.load(settings))))
-    assert page.inner_text("body").lower().startswith("critical alarm: propeller_severe")
-    titles = " ".join(page.locator(".annotation-text").all_text_contents())
-    for title in ("Alarms", "Probability, nav", "Probability, thruster.port", "Risk", "Vibration", "Depth"):
-        assert title in titles
-    assert trace(page, "gap")["base"] == pytest.approx([10], abs=0.1)
+    for index, (_, messages) in list(enumerate(played))[::10]:
+        five = (
+            PartStatus("fault", "no_thrust", 0.1, 0.02) if index > 3000 else PartStatus("ok", None, 1.0, 0.02)
+        )
+        parts = {
+            "thruster1": PartStatus("ok", None, 0.98, 0.02),
+            "thruster2": PartStatus("unknown"),
+            "thruster5": five,
+        }
+        messages.append(
+            ("fault.parts", PartsDiagnosis(state=five.state, label=five.label, model="m", parts=parts))
+        )
+    evidence = {"part": "thruster5", "measured": {"current": 3.0}, "expected": {"current": 9.0}}
+    played[100][1].append(alarm("slow", "advisory"))
+    played[3080][1].append(alarm("no_thrust", "critical", source="parts", **evidence))
+    card = structs.replace(load_model("sim-nav").card, healthy={"current": (1.0, 30.0)})
+    page = visit(report(tmp_path, played, cards={"parts": card}))
+    picture = [" ".join(text.split()) for text in page.locator(".part").all_inner_texts()]
+    assert {"98% Thruster 1 ok", "Thruster 2 not judged", "10% Thruster 5 no thrust"} <= set(picture)
+    page.locator("#alarms .link").first.click()
+    assert view(page) == pytest.approx([124, 184])
+    titles = page.locator(".panel h3").all_inner_texts()
+    assert titles[:3] == ["Share of healthy thrust (%)", "Current (A)", "Thruster commands (µs)"]
+    assert page.locator(".evidence:visible td").all_inner_texts() == ["current", "3 A", "9 A", "1 A to 30 A"]
 
-    area = page.locator(".nsewdrag").nth(1).bounding_box()
-    page.mouse.move(area["x"] + area["width"] / 4, area["y"] + 20)
+
+def test_a_vibration_alarm_shows_its_spectrum_beside_a_healthy_one(tmp_path, visit):
+    dataset.write_wav(
+        tmp_path / "port.wav", thruster.spin(10, seed=1, fault="unbalance", fault_at_s=6, rpm=3000)
+    )
+    options = ("--model", "sim-thruster", "--scale", thruster.G_PER_COUNT, "--report", tmp_path / "r.html")
+    auvdiag("replay", tmp_path / "port.wav", *options)
+    spectrum = panel(visit(tmp_path / "r.html"), "orders of the shaft")
+    assert int(re.search(r"(\d+) r/min", spectrum.inner_text())[1]) == pytest.approx(3000, rel=0.03)
+    area = spectrum.locator(".u-over")
+    area.hover(position={"x": area.bounding_box()["width"] / 16.5, "y": 20})
+    faulty, healthy = map(number, spectrum.locator("output").all_inner_texts())
+    assert faulty > 4 * healthy > 0
+
+
+def test_the_mouse_and_the_keyboard_zoom_pan_and_read(short_dive, visit):
+    page = visit(short_dive)
+    whole = view(page)
+    hover(page, "Depth", 2)
     page.mouse.down()
-    page.mouse.move(area["x"] + area["width"] / 2, area["y"] + 20, steps=3)
+    hover(page, "Depth", 6)
     page.mouse.up()
-    page.wait_for_function("() => timeline.data.find(each => each.name === 'depth').x.at(-1) < 21")
-    assert all(each == pytest.approx([10, 20], abs=0.2) for each in page.evaluate(RANGES))
+    assert view(page) == pytest.approx([2, 6], abs=0.05)
+    page.focus("#timeline")
+    page.keyboard.press("Shift+ArrowRight")
+    assert view(page) == pytest.approx([3, 7], abs=0.05)
+    before = number(page.inner_text("#now"))
+    page.keyboard.press("ArrowLeft")
+    assert number(page.inner_text("#now")) == pytest.approx(before - 0.04, abs=0.011)
+    page.keyboard.press("+")
+    assert np.diff(view(page)) == pytest.approx(2, abs=0.05)
+    page.keyboard.press("Escape")
+    assert view(page) == whole
 
-    page.locator(".legend2toggle").first.click()
-    page.wait_for_function("() => timeline.data.some(each => each.visible === 'legendonly')")
-    page.locator("#alarms button").first.click()
-    assert trace(page, "normal")["visible"] == "legendonly"
-    assert all(start < 20 and 30 < end < 40 for start, end in page.evaluate(RANGES))
-    page.mouse.dblclick(area["x"] + 50, area["y"] + 20, delay=20)
-    page.wait_for_function("() => timeline.layout.xaxis.range[0] === 0")
+
+def test_it_prints_whole_and_light_from_a_wide_dark_window(short_dive, visit):
+    page = visit(short_dive, viewport={"width": 1600, "height": 900}, color_scheme="dark")
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(paper) == "rgb(20, 25, 31)"
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
+    assert PAPER_PX - 10 < page.evaluate(WIDEST) <= PAPER_PX
+    assert panel(page, "Turn rates").get_by_text("yaw_rate").is_visible()
 
 
-def test_an_hour_is_drawn_from_few_points_with_its_spike_and_gap_and_zooms_into_detail(tmp_path, visit):
-    samples = (
-        NavSample(values={"roll": 50.0 if seq == 40_001 else math.sin(seq)}, t=seq / 20, seq=seq, at=seq / 20)
-        for seq in range(72_000)
-        if seq != 20_001
+def test_a_phone_shows_the_whole_width_and_a_swipe_over_a_plot_scrolls(short_dive, visit):
+    page = visit(short_dive, **PHONE)
+    assert page.evaluate(WIDEST) <= 375
+    panel(page, "Depth").scroll_into_view_if_needed()
+    before, scrolled, area = (
+        view(page),
+        page.evaluate("scrollY"),
+        panel(page, "Depth").locator(".u-over").bounding_box(),
     )
-    page = visit(report(tmp_path / "r.html", offline.run(samples, Setup(Settings(), {}))))
-    roll = trace(page, "roll")
-    assert len(roll["x"]) < 1100
-    assert max(roll["y"]) == 50
-    assert trace(page, "gap")["base"] == pytest.approx([1000], abs=8)
-    page.evaluate("Plotly.relayout(timeline, {'xaxis.range': [1990, 2010]}).then(() => {})")
-    roll = trace(page, "roll")
-    assert roll["x"][roll["y"].index(50)] == pytest.approx(2000.05, abs=0.25)
+    touch = page.context.new_cdp_session(page)
+    for kind, up in [("touchStart", 0), ("touchMove", 40), ("touchMove", 80), ("touchMove", 160)]:
+        touch.send(
+            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 200, "y": area["y"] + 20 - up}]}
+        )
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    while page.evaluate("scrollY") <= scrolled:
+        page.wait_for_timeout(50)
+    assert view(page) == before
 
 
-def test_text_from_logs_stays_text_in_the_page_and_in_the_plot(tmp_path, visit):
+def test_an_hour_of_noise_fits_three_megabytes(tmp_path):
+    summary, history, noise = summary_of(OK), History(), np.random.default_rng(0)
+    for minute in range(60):
+        for name in range(20):
+            t = 60 * minute + np.arange(1200) / 20
+            history._add_signal(f"c{name}", np.column_stack((t, t, noise.normal(size=1200))))
+    write_mission(tmp_path / "r.html", summary, mission_html(summary, history, {}, PAGE_POINTS))
+    assert 1e6 < (tmp_path / "r.html").stat().st_size < 3e6
+
+
+def test_text_from_logs_stays_text_everywhere(tmp_path, visit):
     diagnosis = Diagnosis(
-        state="fault", label=MARKUP, probabilities={MARKUP: 1.0}, risk=1.0, reason=MARKUP, model=MARKUP
+        state="fault", label=MARKUP, probabilities={MARKUP: 1.0}, reason=MARKUP, model=MARKUP
     )
-    alarm = AlarmChange(
-        **dict.fromkeys(("id", "source", "label", "text"), MARKUP),
-        event="raised",
-        severity="warning",
-        risk=None,
-        advice="",
-        acknowledged=False,
-        shelved_until_s=None,
-        earlier_labels=(),
+    raised = alarm(
+        MARKUP, **dict.fromkeys(("text", "advice", "part", "headline"), MARKUP), measured={MARKUP: math.nan}
     )
     packet = structs.replace(next(thruster.spin(1, seed=0, packet_samples=2048)), thruster=MARKUP)
-    played = [(packet, [("alarm", alarm)])]
+    played = [(packet, [raised]), (AutopilotReport(at=0, text=MARKUP, mode=MARKUP), [])]
     played += [
         (NavSample(values={MARKUP: 1.0}, t=at, at=at), [(f"fault.{MARKUP}", diagnosis)]) for at in (0, 9)
     ]
-    page = visit(report(tmp_path / "r.html", played, name=MARKUP + "\udcff"))
-    assert page.inner_text("h1").endswith(MARKUP)
-    assert MARKUP + "\\udcff" in page.title()
-    assert page.locator("#alarms td").last.inner_text() == MARKUP
-    for part in (".legend2text", ".annotation-text", ".ytick", ".bartext"):
-        assert MARKUP in page.locator(part).all_text_contents(), part
-    for row in (0, 1):
-        page.locator(".nsewdrag").nth(row).hover(position={"x": 2, "y": 10})
-        page.wait_for_selector(".hoverlayer text", state="attached")
-        assert MARKUP in page.text_content(".hoverlayer")
-        assert page.locator("body b, body a").count() == 0
-        page.mouse.move(0, 0)
-        page.wait_for_selector(".hoverlayer text", state="detached")
+    summary, html = mission(played, name="<i>\udcff")
+    summaries = [summary, Summary("=2+2", error=MARKUP)]
+    write_overview(
+        tmp_path / "r.html", summaries, [html, None], season_of([(each, {}) for each in summaries])
+    )
+    page = visit(tmp_path / "r.html")
+    assert page.inner_text("#recordings").count(MARKUP) == 3
+    page.get_by_role("link", name="<i>\\udcff").click()
+    page.wait_for_selector("#timeline[data-ready]")
+    for part in (
+        "h1",
+        "#alarms",
+        "#autopilot",
+        "#vehicle",
+        ".evidence",
+        ".panel h3",
+        ".head button",
+        ".track *",
+    ):
+        assert any(MARKUP in text for text in page.locator(f"#mission {part}").all_text_contents()), part
+    assert page.locator("i, img").count() == 0
 
 
 def test_a_mission_with_nothing_to_plot_still_has_a_verdict(tmp_path, visit):
-    assert "no model" in visit(report(tmp_path / "r.html", [(Tick(0), [])])).inner_text("h1")
+    assert "no model" in visit(report(tmp_path, [(Tick(0), [])])).inner_text("h1")
 
 
-def test_an_overview_counts_alarms_and_sorts_by_any_column(tmp_path, visit):
-    summaries = [
-        Summary("dive10", seconds=100, worst=("leak", "critical")),
-        Summary("dive9", seconds=9.5),
-        Summary(MARKUP, error=MARKUP),
+def test_an_overview_sorts_by_severity_filters_and_comes_back_from_a_mission_as_it_was(tmp_path, visit):
+    verdicts = {
+        "june/dive9": [OK, status(), status(9, 9)],
+        "june/dive10": [alarm("added_weight", "advisory")],
+        "july/dive1": [alarm("leak", "critical")],
+        "july/dive2": [alarm("fouled", "warning")],
+    }
+    made = [
+        mission([*samples([{"depth": 1.0}] * 9), (Tick(1), said)], name) for name, said in verdicts.items()
     ]
-    write_overview(tmp_path / "r.html", summaries)
+    made.append((Summary("july/broken", error="it is cut off"), None))
+    write_overview(tmp_path / "r.html", *zip(*made, strict=True))
+    assert (tmp_path / "r.html").read_text().count("var uPlot=") == 1
+    page = visit(tmp_path / "r.html", **PHONE)
+    names = page.locator("td.name:visible")
+    assert page.inner_text("h1") == "3 of 5 recordings had an alarm; 1 could not be read"
+    assert page.evaluate(WIDEST) <= 375
+    page.get_by_role("button", name="Verdict").click()
+    assert names.all_inner_texts() == ["dive1", "dive2", "dive10", "broken", "dive9"]
+    page.fill("#filter", "JUNE")
+    page.locator("td.verdict:visible").first.click()
+    page.wait_for_selector("#timeline[data-ready]")
+    assert page.inner_text("#mission h1") == "Advisory alarm: added_weight"
+    page.go_back()
+    page.reload()
+    assert names.all_inner_texts() == ["dive10", "dive9"]
+
+
+def test_a_season_says_what_changed_and_reads_dive_by_dive(tmp_path, visit):
+    shares = [1, 1.01, 0.99, 1, 1, 0.96, 0.93, 0.89, 0.86, 0.82]
+    dives = [(summary_of(OK, name=f"d{n}"), {"thruster3_thrust_share": it}) for n, it in enumerate(shares)]
+    write_overview(tmp_path / "r.html", [each for each, _ in dives], [None] * 10, season_of(dives))
     page = visit(tmp_path / "r.html")
-    assert page.inner_text("h1") == "1 of 3 recordings had an alarm; 1 could not be read"
-    page.get_by_text("Length (s)").click()
-    assert page.locator("td:first-child").all_inner_texts() == [MARKUP, "dive9", "dive10"]
+    assert page.inner_text(".change") == "Thruster 3 has lost 18% of its thrust over the last five dives."
+    page.focus("#season")
+    page.keyboard.press("ArrowLeft")
+    assert (page.inner_text("#now"), page.inner_text(".panel output")) == ("Dive 9: d8", "86%")
 
 
-def test_replay_writes_a_report_into_a_new_folder(tmp_path):
-    dataset.write_csv(tmp_path / "dive.csv", vehicle.dive(8, seed=1, fault="propeller_severe"))
-    done = auvdiag("replay", tmp_path / "dive.csv", "--model", "sim-nav", "--report", tmp_path / "new/r.html")
-    assert done.returncode == 0, done.stderr
-    assert "<h1>critical alarm: propeller_severe</h1>" in (tmp_path / "new/r.html").read_text()
-
-
-@pytest.mark.parametrize("library", ["plotly", "jinja2"])
-def test_importing_without_the_extra_fails_at_once(library):
-    code = f"import sys; sys.modules['{library}'] = None; import auvdiag.report"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "ModuleNotFoundError" in done.stderr
+def test_without_the_extra_a_report_fails_before_the_work(tmp_path):
+    code = "import sys; sys.modules['jinja2'] = None; from auvdiag.commands import main; main()"
+    arguments = ["replay", tmp_path / "absent.csv", "--report", tmp_path / "r.html"]
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert "the report extra" in done.stderr

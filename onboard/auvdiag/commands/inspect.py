@@ -1,4 +1,4 @@
-"""auvdiag inspect: what a log holds, and a draft profile for a table that needs one."""
+"""auvdiag inspect: what a log or a model holds, and a draft profile for a table that needs one."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from auvdiag.commands.options import read_options
 from auvdiag.text import printable
 
 if TYPE_CHECKING:
-    from auvdiag.inspection.contents import ChannelSurvey, Survey
+    from auvdiag.inspection.contents import ChannelContents, Contents
     from auvdiag.recordings import Identity, ReadOptions
+    from auvdiag.replay.clock import Clock
 
 
 @click.command("inspect")
@@ -21,16 +22,39 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @read_options
 def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -> None:
-    """Say what a log holds: its channels, rates and gaps.
+    """Say what a log holds: its channels, rates and gaps, and what the autopilot said.
 
-    For a CSV that needs a profile, draft one, and show the log as that draft reads it.
+    For a CSV that needs a profile, draft one, and show the log as that draft reads it. For a model, by its
+    file or built-in name, say what it watches and what each of its alarms takes.
     """
+    if file.suffix.lower() == ".onnx" or not file.exists():
+        from auvdiag.models.model import builtin_names
+
+        if file.suffix.lower() == ".onnx" or str(file) in builtin_names():
+            return _inspect_model(str(file), out, as_json)
+    return _inspect_log(file, out, as_json, options)
+
+
+def _inspect_model(name: str, out: Path | None, as_json: bool) -> None:
+    import msgspec
+
+    from auvdiag.inspection.model import model_text
+    from auvdiag.models.model import load_model
+
+    if out is not None:
+        raise click.UsageError("--out writes a profile, and a model has none.")
+    card = load_model(name).card
+    click.echo(msgspec.json.encode(card) if as_json else model_text(card))
+
+
+def _inspect_log(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -> None:
     import msgspec
 
     from auvdiag import recordings
     from auvdiag.decode.profile import parse_profile
-    from auvdiag.inspection.contents import survey
+    from auvdiag.inspection.contents import contents_of
     from auvdiag.inspection.draft import draft_profile
+    from auvdiag.replay.clock import Clock
 
     drafted = None
     try:
@@ -46,9 +70,13 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
     elif drafted is not None and not as_json:
         # Printed first, so that it is there to correct even if it cannot read the file.
         click.echo(drafted)
-    found = survey(recordings.read(file, options))
+    clock = Clock()
+    clock.start_with(file, options)
+    found = contents_of(recordings.read(file, options), clock)
     if as_json:
         facts = msgspec.to_builtins(identity) | msgspec.to_builtins(found)
+        del facts["clock"]
+        facts |= {"began": clock.start, "autopilot": found.autopilot.entries}
         click.echo(msgspec.json.encode({"file": click.format_filename(file), **facts, "draft": drafted}))
         return
     for line in _describe(file, identity, found):
@@ -61,10 +89,20 @@ def command(file: Path, out: Path | None, as_json: bool, options: ReadOptions) -
         )
 
 
-def _describe(file: Path, identity: Identity, found: Survey) -> list[str]:
-    facts = [identity.kind, identity.format, f"{found.seconds:.1f} s"]
+def _describe(file: Path, identity: Identity, found: Contents) -> list[str]:
+    from auvdiag.replay.autopilot import autopilot_lines
+
+    clock = found.clock
+    facts = [
+        identity.kind,
+        identity.format,
+        f"{found.seconds:.1f} s" + (f" from {clock.began}" if clock.began else ""),
+    ]
     facts += [f"{name} {it}" for name, it in (("profile", identity.profile), ("model", identity.model)) if it]
-    rows = [("channel", "unit", "readings", "Hz", "min", "max", "gaps", ""), *map(_row, found.channels)]
+    rows = [
+        ("channel", "unit", "readings", "Hz", "min", "max", "gaps", ""),
+        *(_row(each, clock) for each in found.channels),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>>>><", widths, strict=True))
@@ -72,15 +110,16 @@ def _describe(file: Path, identity: Identity, found: Survey) -> list[str]:
     ]
     totals = f"Lost from the sequence: {found.lost}. Restarts: {found.restarts}. Skipped: {found.skipped}."
     causes = [f"  {cause}" for cause in found.first_skipped]
-    return [f"{file}: {', '.join(facts)}", "", *map(str.rstrip, table), "", totals, *causes]
+    lines = [f"{file}: {', '.join(facts)}", *identity.notes, "", *map(str.rstrip, table), "", totals, *causes]
+    said = list(autopilot_lines(found.autopilot, clock))
+    return [*lines, "", *said] if said else lines
 
 
-def _row(channel: ChannelSurvey) -> tuple[str, ...]:
+def _row(channel: ChannelContents, clock: Clock) -> tuple[str, ...]:
     notes = ["constant"] if channel.low == channel.high else []
     if channel.gaps:
-        notes.append(
-            f"longest gap {channel.longest_gap_s:.2f} s, ending at {channel.longest_gap_end_s:.1f} s"
-        )
+        ended = clock.time(channel.longest_gap_end_s or 0)
+        notes.append(f"longest gap {channel.longest_gap_s:.2f} s, ending at {ended}")
     return (
         channel.name,
         channel.unit,

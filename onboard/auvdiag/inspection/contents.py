@@ -5,18 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from auvdiag.channels import describe
-from auvdiag.events import Event, NavSample, Skipped, VibPacket
+from auvdiag.events import AutopilotReport, Event, NavSample, Skipped, VibPacket
 from auvdiag.recordings.chunks import LATE_S
+from auvdiag.replay.autopilot import AutopilotLog
+from auvdiag.replay.clock import Clock
 
 # Telemetry jitters by up to twice its period, so a gap is a wait of more than this many usual ones.
 GAP_PERIODS = 2.5
 MAX_CAUSES = 5
 
 
-class ChannelSurvey(Struct):
+class ChannelContents(Struct):
     name: str
     unit: str
     readings: int
@@ -30,14 +32,16 @@ class ChannelSurvey(Struct):
     longest_gap_end_s: float | None
 
 
-class Survey(Struct):
+class Contents(Struct):
     seconds: float = 0.0
-    channels: list[ChannelSurvey] = []
+    channels: list[ChannelContents] = []
     # Samples or packets missing from a sender's sequence.
     lost: int = 0
     restarts: int = 0
     skipped: int = 0
     first_skipped: list[str] = []
+    clock: Clock = field(default_factory=Clock)
+    autopilot: AutopilotLog = field(default_factory=AutopilotLog)
 
 
 class _Tally:
@@ -61,7 +65,7 @@ class _Tally:
             self._longest = max(self._longest, (wait, elapsed))
         self._last = t
 
-    def summary(self, name: str, unit: str) -> ChannelSurvey:
+    def summary(self, name: str, unit: str) -> ChannelContents:
         waits = sorted(self._waits)
         counts = np.cumsum([self._waits[wait] for wait in waits])
         usual = waits[int(np.searchsorted(counts, counts[-1] / 2))] if waits else 0.0
@@ -70,18 +74,20 @@ class _Tally:
         rate_hz = self.rate_hz or (count / sum(self._waited[wait] for wait in steady) if steady else None)
         gaps = self._waits.total() - count
         longest = self._longest if gaps else (None, None)
-        return ChannelSurvey(name, unit, self.readings, rate_hz, self.low, self.high, gaps, *longest)
+        return ChannelContents(name, unit, self.readings, rate_hz, self.low, self.high, gaps, *longest)
 
 
-def survey(events: Iterable[Event]) -> Survey:
-    result = Survey()
+def contents_of(events: Iterable[Event], clock: Clock) -> Contents:
+    result = Contents(clock=clock)
     tallies: defaultdict[tuple[str, str], _Tally] = defaultdict(_Tally)
     previous: dict[tuple[type, str], NavSample | VibPacket] = {}
     start = None
     for event in events:
         start = event.at if start is None else start
-        elapsed = event.at - start
-        result.seconds = max(result.seconds, elapsed)
+        elapsed = clock.read(event)
+        result.seconds = max(result.seconds, event.at - start)
+        if isinstance(event, AutopilotReport):
+            result.autopilot.add(elapsed, event)
         if isinstance(event, Skipped):
             result.skipped += event.count
             result.first_skipped += [event.cause][: MAX_CAUSES - len(result.first_skipped)]
@@ -93,7 +99,7 @@ def survey(events: Iterable[Event]) -> Survey:
                     tallies[name, describe(name).unit].add(event.t, elapsed, value, value)
         elif isinstance(event, VibPacket) and event.data:
             sender, signal = event.thruster, event.counts().astype(np.float64) * event.scale
-            result.seconds = max(result.seconds, elapsed + signal.shape[1] / event.rate_hz)
+            result.seconds = max(result.seconds, event.at - start + signal.shape[1] / event.rate_hz)
             for axis, in_g in zip("xyz", signal, strict=False):
                 tally = tallies[f"{sender}.{axis}", "g"]
                 tally.add(event.t, elapsed, float(in_g.min()), float(in_g.max()), len(in_g))

@@ -1,1 +1,1 @@
-"""Recordings through the engine: `missions` groups the files, `player` runs them, `summary` sums up."""
+"""Recordings through the engine: `player` runs a mission, `summary` sums it up, `run` joins the two."""

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from auvdiag import recordings
 from auvdiag.engine import offline
-from auvdiag.engine.setup import Setup
+from auvdiag.engine.setup import Setup, uses
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event
 from auvdiag.messages import Message
@@ -17,6 +17,7 @@ from auvdiag.models.card import Fill
 from auvdiag.models.model import load_model
 from auvdiag.recordings import ReadOptions
 from auvdiag.recordings.missions import Mission, thruster_name
+from auvdiag.replay.clock import Clock
 from auvdiag.settings import Navigation, Settings, Thruster
 
 cached_model = functools.cache(load_model)
@@ -33,17 +34,21 @@ class Choices(Struct, frozen=True):
 
 class Player:
     def __init__(self, mission: Mission, choices: Choices) -> None:
-        self._mission, self._choices = mission, choices
+        self.mission, self._choices = mission, choices
         # The file being read, and what a reader of the results should know.
         self.path = mission.paths[0]
         self.notes: list[str] = []
+        self.clock = Clock()
+        # What the engine runs with. Known once the first event has been played.
+        self.setup = Setup(Settings(), {})
 
     def play(self) -> Iterator[tuple[Event, list[Message]]]:
-        return self._play_flight() if self._mission.is_flight else self._play_files()
+        return self._play_flight() if self.mission.is_flight else self._play_files()
 
     def _play_files(self) -> Iterator[tuple[Event, list[Message]]]:
-        choices, paths = self._choices, self._mission.paths
+        choices, paths = self._choices, self.mission.paths
         identities = [recordings.identify(path, choices.options) for path in paths]
+        self.notes += dict.fromkeys(note for found in identities for note in found.notes)
         vibrating = [path for path, found in zip(paths, identities, strict=True) if found.kind == "vibration"]
         settings = choices.settings or Settings()
         if len(vibrating) == len(paths):
@@ -60,13 +65,21 @@ class Player:
         for path, thruster in zip(vibrating, settings.thruster, strict=True):
             if not thruster.model:
                 raise FileError(path, "vibration needs a model of its rig: give --model or --config")
-        options = [
-            structs.replace(choices.options, thruster=thrusters[path].name)
-            if path in thrusters
-            else choices.options
-            for path in paths
-        ]
-        return offline.run(self._mission.events(options), Setup.load(settings, cached_model))
+        self.setup = Setup.load(settings, cached_model)
+        options = [self._options(thrusters.get(path)) for path in paths]
+        if len(paths) > 1:
+            self.clock.start_at = -(choices.options.from_s or 0.0)
+        else:
+            self.clock.start_with(self.path, options[0])
+        return offline.run(self.mission.events(options), self.setup)
+
+    def _options(self, thruster: Thruster | None) -> ReadOptions:
+        """A reader refuses vibration of unknown scale, if a model that judges it was trained in g."""
+        if thruster is None:
+            return self._choices.options
+        names = [use.model for use in uses(self.setup.settings) if use.stream == f"thruster.{thruster.name}"]
+        needs_g = any(self.setup.models[name].card.in_g for name in names)
+        return structs.replace(self._choices.options, thruster=thruster.name, needs_g=needs_g)
 
     def _thruster(self, path: Path, several: bool) -> Thruster:
         """The configured thruster that a file belongs to, or a new one that still needs a model."""
@@ -109,14 +122,13 @@ class Player:
         """The engine always runs from the start of the first file; --from only hides what it says."""
         from auvdiag.replay import segments
 
-        options, first_at, shown = self._choices.options, None, False
+        options, shown = self._choices.options, False
         from_s, to_s = options.from_s or 0.0, math.inf if options.to_s is None else options.to_s
-        for path, event, messages in segments.play(self._mission.paths, self._flight_setup, self.notes):
-            self.path = path
-            first_at = event.at if first_at is None else first_at
-            if event.at - first_at >= to_s:
+        for path, event, messages in segments.play(self.mission.paths, self._flight_setup, self.notes):
+            self.path, seconds = path, self.clock.read(event)
+            if seconds >= to_s:
                 break
-            if event.at - first_at >= from_s:
+            if seconds >= from_s:
                 shown = True
                 yield event, messages
         if from_s and not shown:
@@ -124,10 +136,12 @@ class Player:
 
     def _flight_setup(self, recorded: Setup) -> Setup:
         choices = self._choices
+        self.setup = recorded
         if not (choices.settings or choices.models or choices.fill):
             return recorded
         kept = (
             {} if choices.settings else {k: v for k, v in recorded.models.items() if k not in choices.models}
         )
         settings = self._override(choices.settings or recorded.settings)
-        return Setup.load(settings, lambda name: kept.get(name) or cached_model(name))
+        self.setup = Setup.load(settings, lambda name: kept.get(name) or cached_model(name))
+        return self.setup

@@ -5,9 +5,18 @@ from collections import Counter
 from msgspec import Struct, field
 
 from auvdiag.events import Event, NavSample, Skipped, VibPacket
-from auvdiag.messages import SEVERITIES, AlarmChange, Diagnosis, Message, Status
+from auvdiag.messages import SEVERITIES, Alarm, AlarmChange, Diagnosis, Message, Severity, Status
+from auvdiag.replay.autopilot import AutopilotLog
+from auvdiag.replay.clock import Clock
 
-MAX_CHANGES = 500
+# More than anyone reads. Beyond it the mildest are left out.
+MAX_ALARMS = 500
+# Of an alarm that keeps changing, the latest tell how it ended.
+MAX_CHANGES = 8
+# With less of the dive judged than this, the absence of an alarm says little.
+MOSTLY = 0.5
+# Verdicts from the gravest down.
+TONES = ("critical", "warning", "advisory", "unreadable", "unknown", "ok")
 
 
 class Source(Struct):
@@ -18,31 +27,74 @@ class Source(Struct):
     counts: Counter[str] = field(default_factory=Counter)
 
 
+class Coverage(Struct):
+    """One model's seconds under way and judged, within the seconds replayed."""
+
+    # The engine's totals at the latest status. They count from the start of its run, which may be earlier.
+    totals: tuple[float, float]
+    under_way_s: float = 0.0
+    judged_s: float = 0.0
+
+
+class Stage(Struct, frozen=True):
+    """A change to an alarm, and the alarm's label and severity from then on."""
+
+    seconds: float
+    # "raised", "escalated", "cleared (recovered)"
+    what: str
+    label: str
+    severity: Severity
+
+
+class Episode(Struct):
+    """One alarm from first to last. Times are seconds from the start of the recording."""
+
+    # As last announced, so that a label which was withdrawn is not shown.
+    alarm: Alarm
+    since_s: float
+    stages: list[Stage]
+    cleared_s: float | None = None
+
+    @property
+    def raised_s(self) -> float:
+        return self.stages[0].seconds
+
+    @property
+    def rank(self) -> tuple[int, bool, float]:
+        """Sorts the gravest first; then those that still stood at the end; then the earliest."""
+        return -SEVERITIES.index(self.alarm.severity), self.cleared_s is not None, self.raised_s
+
+    @property
+    def subject(self) -> str:
+        return self.alarm.label + (f" on {self.alarm.part}" if self.alarm.part else "")
+
+
 class Summary(Struct):
     name: str
+    clock: Clock = field(default_factory=Clock)
     # Why the recording could not be read to its end.
     error: str | None = None
-    began_at: float | None = None
-    seconds: float = 0.0
+    # The first and last event replayed, in seconds from the start of the recording.
+    from_s: float | None = None
+    to_s: float = 0.0
     samples: int = 0
     lost: int = 0
     skipped: int = 0
     sources: dict[str, Source] = {}
-    # The first changes of alarm, each with its seconds from the start, and how many there were in all.
-    changes: list[tuple[float, AlarmChange]] = []
-    change_count: int = 0
-    raised: int = 0
-    # The label and severity of the worst alarm that stood at any time.
-    worst: tuple[str, str] | None = None
+    coverage: dict[str, Coverage] = {}
+    episodes: dict[str, Episode] = {}
+    alarms_left_out: int = 0
+    first_alarm_s: float | None = None
+    autopilot: AutopilotLog = field(default_factory=AutopilotLog)
     notes: list[str] = []
 
     def add(self, event: Event, messages: list[Message]) -> None:
-        if self.began_at is None:
-            self.began_at = event.at
-        self.seconds = event.at - self.began_at
+        self.to_s = self.clock.read(event)
+        if self.from_s is None:
+            self.from_s = self.to_s
         if type(event) is NavSample or type(event) is VibPacket:
             self.samples += 1
-        elif isinstance(event, Skipped):
+        elif type(event) is Skipped:
             if not self.skipped:
                 self.notes.append(f"first skipped: {event.cause}")
             self.skipped += event.count
@@ -53,33 +105,112 @@ class Summary(Struct):
                 source.last = body
                 source.counts[body.label or body.state] += 1
             elif isinstance(body, Status):
-                self.lost = sum(
-                    row.lost for name, row in body.streams.items() if not name.startswith("anomaly.")
-                )
-                for alarm in body.alarms:
-                    self._note_alarm(alarm.label, alarm.severity)
+                self._note_status(body)
             else:
-                self.change_count += 1
-                self.raised += body.event == "raised"
-                self._note_alarm(body.label, body.severity)
-                if len(self.changes) < MAX_CHANGES:
-                    self.changes.append((self.seconds, body))
+                self._note_change(body)
 
     @property
-    def verdict(self) -> str:
+    def seconds(self) -> float:
+        return self.to_s - (self.from_s or 0.0)
+
+    @property
+    def alarms(self) -> list[Episode]:
+        """The gravest first."""
+        return sorted(self.episodes.values(), key=lambda episode: episode.rank)
+
+    @property
+    def shares_judged(self) -> dict[str, float]:
+        """Of the time under way, for each model that had any."""
+        return {
+            name: min(1.0, each.judged_s / each.under_way_s)
+            for name, each in self.coverage.items()
+            if each.under_way_s
+        }
+
+    @property
+    def judged(self) -> float | None:
+        """The least of them, since each model watches for faults that the others do not."""
+        return min(self.shares_judged.values(), default=None)
+
+    @property
+    def finding(self) -> str:
+        """The verdict without its share."""
         if self.error:
             return "unreadable"
-        if self.worst:
-            return f"{self.worst[1]} alarm: {self.worst[0]}"
+        if self.episodes:
+            worst = self.alarms[0]
+            return f"{worst.alarm.severity} alarm: {worst.subject}"
         if not self.sources:
             return "no alarm (no model, so only the sensors were checked)"
         for name, source in self.sources.items():
             if source.last.state == "fault":
                 return f"no alarm, but {name} ends in {source.last.label}"
+        for name, source in self.sources.items():
             if not source.counts.keys() - {"starting", "unknown", "stale"}:
-                return f"no alarm, but {name} could not be diagnosed"
+                return f"not judged: {name} gave no diagnosis"
+        if self.judged is not None and self.judged < MOSTLY:
+            return "mostly not judged"
         return "no alarm"
 
-    def _note_alarm(self, label: str, severity: str) -> None:
-        if self.worst is None or SEVERITIES.index(severity) > SEVERITIES.index(self.worst[1]):
-            self.worst = (label, severity)
+    @property
+    def verdict(self) -> str:
+        if self.error or self.judged is None:
+            return self.finding
+        return f"{self.finding} ({percent(self.judged)} judged)"
+
+    @property
+    def tone(self) -> str:
+        """One of TONES. `ok` needs a model that has judged the vehicle."""
+        if self.error:
+            return "unreadable"
+        if self.episodes:
+            return self.alarms[0].alarm.severity
+        return "ok" if self.finding == "no alarm" else "unknown"
+
+    def _note_status(self, status: Status) -> None:
+        self.lost = 0
+        for name, row in status.streams.items():
+            if name == "nav" or name.startswith("thruster."):
+                self.lost += row.lost
+            if row.model:
+                totals = row.under_way_s, row.judged_s
+                each = self.coverage.get(name) or self.coverage.setdefault(name, Coverage(totals))
+                each.under_way_s += max(0.0, totals[0] - each.totals[0])
+                each.judged_s += max(0.0, totals[1] - each.totals[1])
+                each.totals = totals
+        # An alarm from before the seconds replayed is known only from here.
+        for alarm in status.alarms:
+            if alarm.id not in self.episodes and not self.alarms_left_out:
+                self._open(alarm, status.uptime_s)
+
+    def _note_change(self, change: AlarmChange) -> None:
+        episode = self.episodes.get(change.id)
+        if episode is None:
+            if change.event == "cleared" and self.alarms_left_out:
+                return
+            episode = self._open(change, change.uptime_s)
+        episode.alarm = change
+        if change.event == "cleared":
+            episode.cleared_s = self.to_s
+        if change.event != "raised":
+            what = change.event + (f" ({change.reason})" if change.reason else "")
+            if change.label != episode.stages[-1].label:
+                what += f" from {episode.stages[-1].label} to {change.label}"
+            episode.stages.append(Stage(self.to_s, what, change.label, change.severity))
+            del episode.stages[1:-MAX_CHANGES]
+
+    def _open(self, alarm: Alarm, uptime_s: float) -> Episode:
+        before_s = 0.0 if alarm.since_s is None else max(0.0, uptime_s - alarm.since_s)
+        raised = Stage(self.to_s, "raised", alarm.label, alarm.severity)
+        episode = self.episodes[alarm.id] = Episode(alarm, self.to_s - before_s, [raised])
+        if self.first_alarm_s is None:
+            self.first_alarm_s = self.to_s
+        if len(self.episodes) > MAX_ALARMS:
+            self.alarms_left_out += 1
+            del self.episodes[max(self.episodes, key=lambda key: self.episodes[key].rank)]
+        return episode
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 100% is all of it."""
+    return f"{int(share * 100 + 1e-6)}%"

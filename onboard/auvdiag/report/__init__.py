@@ -1,6 +1,4 @@
-"""Mission reports: `chart` gathers a replay as it runs, `panels` arranges it, `page` writes the HTML."""
+"""Reports. `history` gathers a replay as it runs, `panels` and `vehicle` arrange it, and `page` writes HTML.
 
-from auvdiag.report.chart import Chart
-from auvdiag.report.page import write_overview, write_report
-
-__all__ = ["Chart", "write_overview", "write_report"]
+`wear` measures a dive, `season` compares dives, and `batch` runs many missions.
+"""

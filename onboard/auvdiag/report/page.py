@@ -1,58 +1,101 @@
 """Writes reports as single HTML files that need nothing else, and may fetch nothing else."""
 
 import base64
+import functools
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 import jinja2
-from plotly.offline import get_plotlyjs
 
-from auvdiag.replay.summary import Summary
-from auvdiag.report.chart import Chart
-from auvdiag.report.panels import arrange
+from auvdiag.files import replacing
+from auvdiag.models.card import Card
+from auvdiag.replay.printing import extent
+from auvdiag.replay.summary import TONES, Summary, percent
+from auvdiag.report import words
+from auvdiag.report.history import History
+from auvdiag.report.panels import packed_figure
+from auvdiag.report.season import Season, season_panels
+from auvdiag.report.spectrum import spectra
+from auvdiag.report.vehicle import parts_of
 from auvdiag.text import printable
 
-
-def write_report(path: Path, summary: Summary, chart: Chart) -> None:
-    figure = arrange(chart, summary.seconds)
-    merged_s = max((series.resolution_s for series in chart.series.values()), default=0.0)
-    spells = (spell for lane in chart.alarms.values() for spell in lane.spells)
-    worst = min((spell for spell in spells if (spell.label, spell.kind) == summary.worst), default=None)
-    scripts = [get_plotlyjs(), _script("timeline.js")]
-    _write(path, "mission.html", scripts, summary=summary, figure=figure, merged_s=merged_s, worst=worst)
+SCRIPTS = ("plot.js", "timeline.js", "mission.js", "overview.js")
 
 
-def write_overview(path: Path, summaries: Sequence[Summary]) -> None:
-    verdicts = Counter((_tone(summary), summary.verdict) for summary in summaries)
-    _write(path, "overview.html", [_script("sorting.js")], summaries=summaries, verdicts=verdicts)
+def mission_html(summary: Summary, history: History, cards: Mapping[str, Card], points: int) -> str:
+    """A mission's part of a page, with at most about `points` readings. `cards` are by source."""
+    history.flush()
+    history.thin(points)
+    return _render(
+        "mission.html",
+        summary=summary,
+        cards=cards,
+        parts=parts_of(history, summary),
+        healthy={name: band for card in cards.values() for name, band in card.healthy.items()},
+        spectra=spectra(history, summary, cards),
+        figure=packed_figure(history, summary, cards),
+        thinned_s=max((series.resolution_s for series in history.series.values()), default=0.0),
+    )
 
 
-def _tone(summary: Summary) -> str:
-    """The verdict's colour. Green needs a model that has diagnosed the vehicle."""
-    if summary.error:
-        return "unreadable"
-    if summary.worst:
-        return summary.worst[1]
-    return "ok" if summary.verdict == "no alarm" else "unknown"
+def write_mission(path: Path, summary: Summary, mission: str) -> None:
+    _write(path, "page.html", title=f"{summary.verdict} · {summary.name}", mission=mission)
 
 
-def _script(name: str) -> str:
-    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+def write_overview(
+    path: Path, summaries: Sequence[Summary], missions: Sequence[str | None], season: Season | None = None
+) -> None:
+    """One file holds every mission's page, and the scripts once. A mission that was unreadable has None."""
+    findings = Counter((TONES.index(summary.tone), summary.finding) for summary in summaries)
+    folders = [PurePath(summary.name).parent.parts for summary in summaries]
+    # Of the folders that all lie in, only the innermost is shown.
+    shared = max(0, len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False)))) - 1)
+    _write(
+        path,
+        "season.html" if season else "overview.html",
+        title=f"A season of {len(summaries)} dives" if season else f"{len(summaries)} recordings",
+        summaries=summaries,
+        folders=[str(PurePath(*parts[shared:])) for parts in folders],
+        missions=missions,
+        findings=sorted(findings.items(), key=lambda item: (item[0][0], -item[1])),
+        season=season,
+        panels=season and season_panels(season),
+    )
 
 
-def _write(path: Path, template: str, scripts: list[str], **context: object) -> None:
+def _write(path: Path, template: str, **context: object) -> None:
+    library = f"/*\n{_text('vendor', 'uPlot.LICENSE')}*/\n{_text('vendor', 'uPlot.iife.min.js')}"
+    scripts = [library, *(_text("templates", name) for name in SCRIPTS)]
+    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+    style = _text("vendor", "uPlot.min.css") + _text("templates", "style.css")
+    page = _render(template, scripts=scripts, hashes=hashes, style=style, **context)
+    with replacing(path) as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _text(folder: str, name: str) -> str:
+    return (files("auvdiag.report") / folder / name).read_text(encoding="utf-8")
+
+
+def _render(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(**context)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.PackageLoader("auvdiag.report"),
         autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
-        # Markup, the subclass of str that marks our own scripts as safe, passes untouched.
+        # Markup, the subclass of str that marks our own scripts and HTML as safe, passes untouched.
         finalize=lambda value: printable(value, 2000) if type(value) is str else value,
     )
-    environment.filters["tone"] = _tone
-    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
-    page = environment.get_template(template).render(scripts=scripts, hashes=hashes, **context)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    environment.filters |= {"percent": percent, "extent": extent, "path": PurePath}
+    environment.globals |= {"words": words, "TONES": TONES}
+    return environment

@@ -1,224 +1,300 @@
-// Draws the mission with plotly. It is handed only what the visible seconds need, so that a long
-// mission zooms as fast as a short one.
+// A mission's lanes and panels on one axis of time, under one cursor.
 "use strict";
 
-const figure = JSON.parse(document.getElementById("figure").textContent);
-const plot = document.getElementById("timeline");
-const WHOLE = [0, figure.seconds || 1];
-const COLUMNS = 500;
-const ZOOM_TO_S = 30;
-// Heights in pixels.
-const HEADING = 30, TICKS = 22, LANE = 24, PANEL = 92, LEGEND_ROW = 19;
-// Okabe and Ito's colours, which colour-blind readers can tell apart, and a few more.
-const COLOURS = ["#0072b2", "#e69f00", "#d55e00", "#cc79a7", "#56b4e9", "#6a51a3", "#8c6d31", "#444444"];
-const SEVERITIES = ["advisory", "warning", "critical"];
-const GAP = "#b86400";
+// The marks of an axis of time, in seconds.
+const STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 604800];
+const NARROWEST_S = 0.1;
+// A gap narrower than this many pixels is marked in its lane, but does not break the line.
+const BREAK_PX = 2;
+// A drag shorter than this many pixels is a click.
+const DRAG_PX = 6;
+// More lines than this down the page, one for each alarm, would hide the readings.
+const MAX_MARKS = 20;
 
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const width = () => plot.clientWidth - 150;
-// plotly reads tags and entities in every string that it shows.
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const wrapped = (text) => (text.match(/.{1,70}(?:\s|$)|.{1,70}/gu) ?? []).map(plain).join("<br>");
-const unpack = (text) => new Float32Array(Uint8Array.from(atob(text), (char) => char.charCodeAt(0)).buffer);
-
-for (const line of figure.panels.flatMap((panel) => panel.lines)) {
-  for (const column of ["t", "low", "high", "gap"]) line[column] = unpack(line[column]);
-}
-
-// The points of a line within the range, and one beyond each end, merged where they share a column.
-function visible(line, [from, to]) {
-  const step = (to - from) / COLUMNS, points = [];
-  for (let index = 0; index < line.t.length && !(line.t[index - 1] > to); index++) {
-    if (line.t[index + 1] < from) continue;
-    const t = line.t[index], low = line.low[index], high = line.high[index], gap = line.gap[index];
-    const last = points.at(-1), column = Math.floor((t - from) / step);
-    if (last?.column === column) {
-      last.low = Math.min(last.low, low);
-      last.high = Math.max(last.high, high);
-      last.gap = Math.max(last.gap, gap);
-    } else {
-      // A gap breaks the line only once it is wide enough to see. The gaps panel marks them all.
-      points.push({ column, t, low, high, gap, broken: gap > 2 * Math.max(step, line.resolution) });
-    }
+// The index of the last item that is at most `value`, or -1.
+function lastAtMost(items, value, key = (item) => item) {
+  let low = -1, high = items.length;
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    key(items[middle]) <= value ? (low = middle) : (high = middle);
   }
-  return points;
+  return low;
 }
 
-function lineTraces(panel, line, index, points) {
-  const solid = { x: [], y: [] }, dotted = { x: [], y: [] }, lone = { x: [], y: [] };
-  const push = (trace, x, y) => (trace.x.push(x), trace.y.push(y));
-  points.forEach(({ t, low, high, broken }, place) => {
-    const before = solid.y.at(-1);
-    const [first, second] = Math.abs(before - high) < Math.abs(before - low) ? [high, low] : [low, high];
-    if (broken && place) {
-      push(dotted, solid.x.at(-1), before), push(dotted, t, first), push(dotted, t, null);
-      push(solid, (solid.x.at(-1) + t) / 2, null);
+function nearest(times, t) {
+  const index = Math.max(0, lastAtMost(times, t));
+  return times[index + 1] - t < t - times[index] ? index + 1 : index;
+}
+
+// A line as uPlot takes it, with a null inside each gap.
+function withGaps({ t, values, gaps, resolution }) {
+  const x = [], y = [], wide = gaps.filter(([from, to]) => to - from > resolution);
+  let next = 0;
+  t.forEach((time, index) => {
+    for (; next < wide.length && (wide[next][0] + wide[next][1]) / 2 < time; next++) {
+      if (!index || y.at(-1) === null) continue;
+      x.push((x.at(-1) + time) / 2), y.push(null);
     }
-    if ((broken || !place) && (points[place + 1]?.broken ?? true)) push(lone, t, first);
-    push(solid, t, first);
-    if (second !== first) push(solid, t, second);
+    x.push(time), y.push(values[index]);
   });
-  const healthy = panel.kind === "probability" && line.name.toLowerCase() === "normal";
-  const color = healthy ? colour("ok") : COLOURS[index % COLOURS.length];
-  const shared = { name: plain(line.name), legendgroup: `${panel.title} ${index}`, mode: "lines" };
-  const quiet = { ...shared, showlegend: false, hoverinfo: "skip" };
-  const traces = [{ ...shared, ...solid, line: { color, width: 1.2 } }];
-  // Nothing is drawn where a model gave no answer.
-  if (dotted.x.length && panel.kind === "signal") {
-    traces.push({ ...quiet, ...dotted, line: { color, width: 1, dash: "2px,3px" } });
-  }
-  if (lone.x.length) traces.push({ ...quiet, ...lone, mode: "markers", marker: { color, size: 2.5 } });
-  return traces;
+  // A reading between two gaps has no line, so it gets a dot: its time, and the narrower of the gaps.
+  const lone = x.flatMap((time, at) => (y[at] === null || y[at - 1] != null || y[at + 1] != null
+    ? [] : [[time, 2 * Math.min(time - (x[at - 1] ?? -Infinity), (x[at + 1] ?? Infinity) - time)]]));
+  return { table: [x, y], lone };
 }
 
-// A mark under each stretch where any signal lacks readings that were due.
-function gapTrace(range) {
-  const gaps = new Map();
-  for (const panel of figure.panels.filter((each) => each.kind === "signal")) {
-    for (const { column, t, gap } of panel.lines.flatMap((line) => visible(line, range))) {
-      if (gap > (gaps.get(column)?.gap ?? 0)) gaps.set(column, { t, gap });
+// What a line read at `t`: its latest reading, or where readings were thinned, the nearest and how far off.
+function readingAt(line, t, unit) {
+  const gap = line.gaps[lastAtMost(line.gaps, t - 1e-3, ([from]) => from)];
+  const period = (line.t.at(-1) - line.t[0]) / line.t.length;
+  if (t < line.t[0] - 1e-3 || t > line.t.at(-1) + 2 * period + 1e-3 || (gap && t < gap[1] - 1e-3)) return "–";
+  if (!line.resolution) return quantity(line.values[Math.max(0, lastAtMost(line.t, t + 5e-4))], unit);
+  const index = nearest(line.t, t), off = line.t[index] - t;
+  return quantity(line.values[index], unit) + (Math.abs(off) < 0.005 ? "" : ` (${off > 0 ? "+" : ""}${off.toFixed(2)} s)`);
+}
+
+// A lane of the times at which any signal lacked readings that were due.
+function gapLane(panels) {
+  const spans = [], lines = panels.filter((panel) => panel.signal).flatMap((panel) => panel.lines.filter((line) => !line.dashed));
+  const gaps = lines.flatMap(({ name, gaps }) => gaps.map(([from, to]) => ({ from, to, name }))).sort((a, b) => a.from - b.from);
+  for (const { from, to, name } of gaps) {
+    const last = spans.at(-1);
+    if (from < last?.to) (last.to = Math.max(last.to, to)), last.names.add(name);
+    else spans.push({ from, to, names: new Set([name]), kind: "stale" });
+  }
+  for (const span of spans) {
+    span.label = `${+(span.to - span.from).toFixed(2)} s`;
+    span.detail = span.names.size === lines.length ? "every channel" : [...span.names].join(", ");
+  }
+  return spans.length ? [{ name: "Gaps in the readings", spans }] : [];
+}
+
+class Timeline {
+  constructor(root, figure, now) {
+    Object.assign(this, { root, figure, now, cursor: null, chosen: null });
+    this.whole = [figure.from, Math.max(figure.to, figure.from + NARROWEST_S)];
+    this.view = this.whole;
+    this.lanes = [...figure.lanes, ...gapLane(figure.panels)].map((lane) => this.addLane(lane));
+    this.panels = figure.panels.map((panel) => this.addPanel(panel));
+    this.line = element("div", "cursor");
+    this.selection = element("div", "selection");
+    this.line.hidden = this.selection.hidden = true;
+    root.append(this.line, this.selection);
+    this.listen();
+    new ResizeObserver(() => root.isConnected && this.drawLanes()).observe(root);
+    this.show(this.whole);
+  }
+
+  clock(t, digits) {
+    if (this.figure.utc == null) return `${t.toFixed(digits)} s`;
+    const rounded = Math.round((this.figure.utc + t) * 10 ** digits) * 10 ** (3 - digits);
+    return new Date(rounded).toISOString().slice(11, digits ? 20 + digits : 19);
+  }
+
+  addLane(lane) {
+    const box = element("section", "lane"), head = element("div", "head");
+    const readout = element("output"), track = element("div", "track");
+    readout.setAttribute("aria-live", "off");
+    head.append(element("h3", "", lane.name), readout);
+    box.append(head, track);
+    this.root.append(box);
+    // Spans that differ only in their reason are read apart, but drawn as one bar.
+    const bars = [];
+    for (const span of lane.spans) {
+      const last = bars.at(-1);
+      if (last?.to === span.from && last.kind === span.kind && last.label === span.label && !lane.alarms) last.to = span.to;
+      else bars.push({ ...span });
     }
+    return { ...lane, bars, box, readout, track };
   }
-  const found = [...gaps.values()];
-  return {
-    type: "bar", orientation: "h", name: "gap", legendgroup: "gap", width: 0.14,
-    base: found.map(({ t, gap }) => t - gap), x: found.map(({ gap }) => gap), y: found.map(() => -0.12),
-    customdata: found.map(({ gap }) => gap), hovertemplate: "%{customdata:.3~f} s between readings",
-    marker: { color: GAP, line: { color: GAP, width: 0.5 } },
-  };
-}
 
-function laneTrace([from, to]) {
-  const spells = figure.lanes
-    .flatMap((lane, row) => lane.spells.map((spell) => ({ ...spell, row })))
-    .filter((spell) => spell.to >= from && spell.from <= to)
-    .map((spell) => ({ ...spell, start: Math.max(spell.from, from), end: Math.min(spell.to, to) }))
-    .sort((a, b) => (a.kind !== "ok") - (b.kind !== "ok"));
-  const colours = spells.map((spell) => colour(spell.kind));
-  const fits = (spell) => ((spell.end - spell.start) / (to - from)) * width() > 8 * spell.label.length;
-  return {
-    type: "bar", orientation: "h", width: 0.78, showlegend: false,
-    base: spells.map((spell) => spell.start), x: spells.map((spell) => spell.end - spell.start),
-    y: spells.map((spell) => spell.row),
-    // Drawing it last, and with an outline, keeps the briefest trouble in sight.
-    marker: { color: colours, line: { color: colours, width: spells.map((spell) => +(spell.kind !== "ok")) } },
-    text: spells.map((spell) => (fits(spell) ? plain(spell.label) : "")),
-    textposition: "inside", insidetextanchor: "start", textangle: 0, constraintext: "none",
-    hovertext: spells.map(({ kind, from, to, label, detail }) =>
-      `${kind}, ${from.toFixed(2)} to ${to.toFixed(2)} s<br>${wrapped(detail || label)}`),
-    hovertemplate: "%{hovertext}<extra></extra>",
-  };
-}
-
-function valueAxis(panel) {
-  const share = { tickvals: [0, 0.5, 1] };
-  if (panel.kind === "probability") return { ...share, range: [-0.05, 1.05], ticktext: ["0", "0.5", "1"], hoverformat: ".3f" };
-  if (!panel.lines.length) return { range: [-0.22, -0.02], visible: false };
-  if (panel.kind === "filled") return { ...share, range: [-0.22, 1.05], tickformat: ".0%" };
-  if (panel.kind === "risk") {
-    // A fixed scale, so that a negligible risk never fills the panel.
-    const top = Math.max(1, ...panel.lines.map((line) => line.high.reduce((a, b) => Math.max(a, b))));
-    return { range: [-0.05 * top, 1.05 * top], nticks: 4, hoverformat: ".3f" };
-  }
-  const rangemode = panel.kind === "signal" ? "normal" : "tozero";
-  return { autorange: panel.downward ? "reversed" : true, rangemode, nticks: 5, hoverformat: ".6~g" };
-}
-
-// The pixels that a legend needs below its panel's title, where it does not fit beside it.
-function legendRoom(panel) {
-  const widths = panel.lines.map((line) => 50 + 7 * line.name.length);
-  const total = widths.reduce((sum, each) => sum + each, 0);
-  if (total + 8 * panel.title.length < width()) return 0;
-  const perRow = Math.max(1, Math.floor(width() / Math.max(...widths)));
-  return LEGEND_ROW * (total < width() ? 1 : Math.ceil(widths.length / perRow));
-}
-
-function rows(range) {
-  const made = figure.panels.map((panel) => {
-    const traces = panel.lines.flatMap((line, index) => lineTraces(panel, line, index, visible(line, range)));
-    if (panel.kind === "filled") traces.push(gapTrace(range));
-    const named = panel.lines.length > 1 || panel.kind !== "signal";
-    const height = !panel.lines.length ? LANE : panel.kind === "filled" ? 0.7 * PANEL : PANEL;
-    return { title: panel.title, height, axis: valueAxis(panel), traces, named, room: named ? legendRoom(panel) : 0 };
-  });
-  const count = figure.lanes.length;
-  if (count) {
+  addPanel(panel) {
+    const broken = panel.lines.map(withGaps), data = uPlot.join(broken.map(({ table }) => table));
+    const utc = this.figure.utc ?? 0, tagged = (line) => this.chosen?.tags.includes(line.tag);
     const axis = {
-      range: [count - 0.5, -0.5], showgrid: false,
-      tickvals: figure.lanes.map((_, row) => row), ticktext: figure.lanes.map((lane) => plain(lane.name)),
+      space: 78, incrs: STEPS,
+      splits: (_, __, from, to, step) => {
+        const first = Math.ceil((from + utc) / step), count = Math.floor((to + utc) / step) - first + 1;
+        return Array.from({ length: Math.max(0, count) }, (_, index) => (first + index) * step - utc);
+      },
+      values: (_, ticks, __, ___, step) => ticks.map((t) => {
+        if (utc && step >= 21600) return new Date((utc + t) * 1000 + 500).toISOString().slice(5, 16).replace("T", " ");
+        return this.clock(t, step < 0.1 ? 2 : step < 1 ? 1 : 0).slice(0, utc && step >= 60 ? 5 : undefined);
+      }),
     };
-    made.unshift({ title: "Alarms and diagnoses", height: count * LANE, room: 0, axis, traces: [laneTrace(range)] });
+    const series = (line, colour) => {
+      const dots = (plot) => broken[panel.lines.indexOf(line)].lone
+        .filter(([, gap]) => (gap * plot.width) / (this.view[1] - this.view[0]) > BREAK_PX)
+        .map(([t]) => lastAtMost(data[0], t));
+      return {
+        gaps: (_, __, ___, ____, found) => found.filter(([from, to]) => to - from > BREAK_PX * uPlot.pxRatio),
+        points: { show: false, size: 3, width: 0, fill: colour, filter: dots },
+      };
+    };
+    // For the chosen alarm, the axis takes in what was expected and the healthy band.
+    const reach = () => panel.lines.filter(tagged).flatMap((line) => [this.chosen.expected[line.tag], ...(line.healthy ?? [])]);
+    const hooks = { drawAxes: [(plot) => this.drawBands(plot, panel)], draw: [(plot) => this.drawMarks(plot, panel)] };
+    const x = { axis, scale: { auto: false, range: () => this.view } };
+    const made = makePlot(this.root, { ...panel, reach }, data, { height: 116, x, hooks, series });
+    if (panel.lines.some((line) => line.resolution)) made.box.style.setProperty("--room", "11em");
+    return { ...panel, ...made };
   }
-  return made;
-}
 
-// A line down the whole page wherever an alarm begins or changes, unless they would crowd it.
-function alarmLines([from, to]) {
-  const begun = figure.lanes
-    .flatMap((lane) => lane.spells)
-    .filter((spell) => SEVERITIES.includes(spell.kind) && spell.from >= from && spell.from <= to);
-  return (begun.length > 30 ? [] : begun).map((spell) => ({
-    type: "line", xref: "x", yref: "paper", x0: spell.from, x1: spell.from, y0: 0, y1: 1, layer: "below",
-    line: { color: colour(spell.kind), width: 1, dash: "4px,3px" }, opacity: 0.7,
-  }));
-}
-
-function draw(range) {
-  const all = rows(range), data = [];
-  const hidden = new Set(plot.data?.filter((each) => each.visible === "legendonly").map((each) => each.legendgroup));
-  const height = all.reduce((sum, row) => sum + HEADING + row.room + row.height + TICKS, 0);
-  const layout = {
-    height: height + 4, margin: { l: 56, r: 12, t: 4, b: 0 }, barmode: "overlay", hovermode: "x unified",
-    font: { family: "system-ui, sans-serif", size: 11, color: colour("faint") },
-    hoverlabel: { namelength: -1 }, annotations: [], shapes: alarmLines(range), showlegend: true,
-    dragmode: plot.layout?.dragmode ?? "zoom",
-  };
-  let top = 1;
-  all.forEach((row, index) => {
-    const id = index ? index + 1 : "";
-    top -= (HEADING + row.room) / height;
-    const lines = { gridcolor: colour("rule"), zeroline: false };
-    layout[`xaxis${id}`] = {
-      ...lines, type: "linear", anchor: `y${id}`, range: [...range], hoverformat: ".2f", exponentformat: "none",
-      ticksuffix: " s", ticklabelstandoff: 3, matches: index ? "x" : undefined,
-    };
-    layout[`yaxis${id}`] = {
-      ...lines, ...row.axis, anchor: `x${id}`, domain: [top - row.height / height, top],
-      fixedrange: true, automargin: true, ticklabelstandoff: 4, exponentformat: "none",
-    };
-    layout[`legend${id}`] = {
-      orientation: "h", x: 1, xanchor: "right", y: top, yanchor: "bottom", bgcolor: "rgba(0,0,0,0)",
-      tracegroupgap: 0, traceorder: "normal", itemsizing: "constant", visible: !!row.named,
-    };
-    layout.annotations.push({
-      text: `<b>${plain(row.title)}</b>`, xref: "paper", yref: "paper", x: 0, y: top, xanchor: "left",
-      yanchor: "bottom", yshift: 3 + row.room, showarrow: false, font: { size: 12, color: colour("ink") },
+  drawBands(plot, panel) {
+    panel.lines.forEach((line, index) => {
+      const series = plot.series[index + 1], { ctx, bbox } = plot;
+      if (!line.healthy || !series.show || series.alpha < 1) return;
+      const inside = (value) => Math.min(Math.max(plot.valToPos(value, "y", true), bbox.top), bbox.top + bbox.height);
+      const [low, high] = line.healthy.map(inside);
+      ctx.save();
+      ctx.fillStyle = `${series.stroke()}1c`;
+      ctx.fillRect(bbox.left, low, bbox.width, high - low);
+      ctx.restore();
     });
-    for (const trace of row.traces) {
-      const visible = hidden.has(trace.legendgroup) ? "legendonly" : true;
-      data.push({ ...trace, visible, xaxis: `x${id}`, yaxis: `y${id}`, legend: `legend${id}` });
+  }
+
+  drawMarks(plot, panel) {
+    const shown = this.figure.alarms.filter(({ raised }) => raised >= this.view[0] && raised <= this.view[1]);
+    for (const { raised, severity } of shown.slice(0, MAX_MARKS)) {
+      rule(plot, [raised, null], [raised, null], { critical: "#e04a45", warning: "#d07f10", advisory: COLOURS[0] }[severity]);
     }
-    top -= (row.height + TICKS) / height;
-  });
-  return Plotly.react(plot, data, layout, {
-    responsive: true, displaylogo: false, doubleClick: "autosize", showTips: false, typesetMath: false,
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"]],
-  });
-}
-
-function zoomTo(seconds) {
-  draw([Math.max(WHOLE[0], seconds - ZOOM_TO_S / 2), Math.min(WHOLE[1], seconds + ZOOM_TO_S / 2)]);
-}
-
-if (figure.lanes.length || figure.panels.length) {
-  draw(WHOLE).then(() => {
-    plot.on("plotly_relayout", (change) => {
-      const keys = Object.keys(change).filter((key) => key.startsWith("xaxis"));
-      if (keys.length) draw(keys.some((key) => key.endsWith("autorange")) ? WHOLE : plot.layout.xaxis.range);
+    panel.lines.forEach((line, index) => {
+      const expected = this.chosen?.expected[line.tag];
+      if (expected == null || panel.lines.some((other) => other.dashed && other.tag === line.tag)) return;
+      const label = `${line.name} expected: ${quantity(+expected.toPrecision(4), panel.unit)}`;
+      rule(plot, [this.chosen.since, expected], [null, expected], plot.series[index + 1].stroke(), label);
     });
-  });
-  document.getElementById("whole").addEventListener("click", () => draw(WHOLE));
-  for (const button of document.querySelectorAll("[data-seconds]")) {
-    button.addEventListener("click", () => zoomTo(Number(button.dataset.seconds)));
+  }
+
+  drawLanes() {
+    const [from, to] = this.view, pixels = this.root.clientWidth - GUTTER - MARGIN;
+    const place = (t) => (Math.min(Math.max(t, from), to) - from) / (to - from);
+    for (const { bars, track } of this.lanes) {
+      const drawn = new Map();
+      for (const span of bars) {
+        if (span.to < from || span.from > to || span.kind === "off") continue;
+        const left = place(span.from), right = place(span.to);
+        // Of spans of one kind on the same pixels, one is enough.
+        const key = `${span.kind} ${Math.round(left * pixels)} ${Math.round(right * pixels)}`;
+        if (drawn.has(key)) continue;
+        const fits = (right - left) * pixels > 6.5 * span.label.length + 8;
+        const bar = element(span.alarm == null ? "span" : "button", span.kind, fits ? span.label : "");
+        if (span.alarm != null) Object.assign(bar, { tabIndex: -1 }).dataset.alarm = span.alarm;
+        bar.title = span.label;
+        bar.style.cssText = `left: min(${left * 100}%, 100% - ${span.alarm == null ? 2 : 8}px); width: ${(right - left) * 100}%`;
+        drawn.set(key, bar);
+      }
+      track.replaceChildren(...drawn.values());
+    }
+  }
+
+  show([from, to]) {
+    const [first, last] = this.whole, span = Math.min(Math.max(to - from, NARROWEST_S), last - first);
+    const start = Math.min(Math.max((from + to - span) / 2, first), last - span);
+    this.view = [start, start + span];
+    this.root.dataset.view = JSON.stringify(this.view);
+    for (const { plot } of this.panels) plot.setScale("x", { min: this.view[0], max: this.view[1] });
+    this.drawLanes();
+    this.read(this.cursor == null ? null : Math.min(Math.max(this.cursor, start), start + span));
+  }
+
+  // Lands on a moment, with enough round it to see what was usual, however long or sparse the recording.
+  land(since, at) {
+    const length = this.whole[1] - this.whole[0];
+    const readings = Math.max(1, ...this.panels.flatMap(({ lines }) => lines.map((line) => line.t.length)));
+    const began = Math.max(since, this.whole[0]);
+    const span = Math.max(Math.min(0.4 * length, 60), Math.min(0.8 * length, Math.max(2 * (at - began), (60 * length) / readings)));
+    const middle = Math.max((began + at) / 2, at - 0.4 * span);
+    this.cursor = at;
+    this.show([middle - span / 2, middle + span / 2]);
+  }
+
+  // Puts the lines behind an alarm first, and fades their neighbours. Null restores the order.
+  bringUp(alarm) {
+    this.chosen = alarm;
+    this.root.className = alarm?.severity ?? "";
+    const responsible = [];
+    for (const panel of this.panels) {
+      const tagged = panel.lines.map((line) => !!alarm?.tags.includes(line.tag));
+      tagged.forEach((is, index) => (panel.plot.series[index + 1].alpha = is || !tagged.includes(true) ? 1 : 0.25));
+      if (panel.box.classList.toggle("responsible", tagged.includes(true))) responsible.push(panel);
+    }
+    const rank = ({ lines }) => alarm.tags.findIndex((tag) => lines.some((line) => line.tag === tag));
+    responsible.sort((a, b) => rank(a) - rank(b));
+    const order = new Set([...this.lanes.filter((lane) => lane.alarms), ...responsible, ...this.lanes, ...this.panels]);
+    this.root.prepend(...[...order].map(({ box }) => box));
+  }
+
+  read(t) {
+    const [from, to] = this.view, shown = t != null;
+    this.cursor = t;
+    this.line.hidden = !shown;
+    this.line.style.left = `calc(${GUTTER}px + (100% - ${GUTTER + MARGIN}px) * ${(t - from) / (to - from)})`;
+    // --from and --to take seconds, so the cursor gives them beside UTC.
+    const seconds = shown && this.figure.utc != null ? ` UTC (${t.toFixed(2)} s)` : "";
+    this.now.value = shown ? this.clock(t, 2) + seconds : "";
+    for (const { spans, readout, moments } of this.lanes) {
+      const reach = moments ? (to - from) / 150 : 0;
+      const here = shown ? spans.filter((span) => span.from - reach <= t + 1e-3 && t <= span.to + reach) : [];
+      const words = ({ label, detail }) => label + (detail && !moments ? `: ${detail}` : "");
+      readout.value = (moments ? here : here.slice(-1)).map(words).join(" · ");
+    }
+    for (const { lines, unit, readouts } of this.panels) {
+      lines.forEach((line, index) => (readouts[index].value = shown ? readingAt(line, t, unit) : ""));
+    }
+  }
+
+  press(key) {
+    const [from, to] = this.view, span = to - from, middle = this.cursor ?? (from + to) / 2;
+    const zoom = (factor) => this.show([middle - (middle - from) * factor, middle + (to - middle) * factor]);
+    const pan = (share) => this.show([from + share * span, to + share * span]);
+    const step = (sign) => {
+      const t = Math.min(Math.max(middle + (sign * span) / 100, this.whole[0]), this.whole[1]);
+      if (t < from || t > to) pan(sign / 4);
+      this.read(t);
+    };
+    const action = {
+      ArrowLeft: () => step(-1), ArrowRight: () => step(1), earlier: () => pan(-0.25), later: () => pan(0.25),
+      "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2), Escape: () => this.show(this.whole),
+    }[key];
+    action?.();
+    return !!action;
+  }
+
+  // The time under a pointer. Over a panel, it is that of the panel's nearest reading, if one is close.
+  timeAt({ clientX, target }, snap = false) {
+    const [from, to] = this.view, { left, width } = this.root.getBoundingClientRect();
+    const perPixel = (to - from) / (width - GUTTER - MARGIN);
+    const t = Math.min(Math.max(from + (clientX - left - GUTTER) * perPixel, from), to);
+    const lines = (snap && this.panels.find(({ box }) => box.contains(target))?.lines) || [];
+    const close = lines.map((line) => line.t[nearest(line.t, t)]).filter((time) => time >= from && time <= to && Math.abs(time - t) < 8 * perPixel);
+    return close.sort((a, b) => Math.abs(a - t) - Math.abs(b - t))[0] ?? t;
+  }
+
+  listen() {
+    const { root, selection } = this;
+    root.addEventListener("pointerdown", (down) => {
+      this.read(this.timeAt(down, true));
+      // A finger moves the cursor or scrolls the page. Only a mouse selects.
+      if (down.pointerType !== "mouse" || down.button || down.target.closest(".head")) return;
+      const left = root.getBoundingClientRect().left, done = new AbortController();
+      const dragged = ({ clientX }) => Math.abs(clientX - down.clientX);
+      addEventListener("pointermove", (move) => {
+        selection.hidden = dragged(move) < DRAG_PX;
+        selection.style.cssText = `left: ${Math.min(move.clientX, down.clientX) - left}px; width: ${dragged(move)}px`;
+      }, { signal: done.signal });
+      addEventListener("pointerup", (up) => {
+        done.abort();
+        selection.hidden = true;
+        if (dragged(up) >= DRAG_PX) this.show([this.timeAt(down), this.timeAt(up)].sort((a, b) => a - b));
+      }, { signal: done.signal });
+    });
+    root.addEventListener("pointermove", (move) => this.read(this.timeAt(move, true)));
+    root.addEventListener("dblclick", ({ target }) => target.closest(".head") || this.show(this.whole));
+    root.addEventListener("keydown", (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      const key = (event.shiftKey && { ArrowLeft: "earlier", ArrowRight: "later" }[event.key]) || event.key;
+      if (this.press(key)) event.preventDefault();
+    });
   }
 }

@@ -1,0 +1,70 @@
+"""Replays many missions, here or elsewhere, and brings back what each adds to a report or a season."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
+
+from auvdiag.engine.setup import uses
+from auvdiag.jobs import as_finished
+from auvdiag.models.model import builtin_names
+from auvdiag.recordings.missions import Mission
+from auvdiag.replay.player import Choices, Player
+from auvdiag.replay.run import replay
+from auvdiag.replay.summary import Summary
+from auvdiag.report.history import PAGE_POINTS, History
+from auvdiag.report.wear import WearMeter
+
+# The readings that all the missions of one page share: about 20 MB, which a browser opens in a second.
+OVERVIEW_POINTS = 4_000_000
+
+
+class Wanted(NamedTuple):
+    json_lines: bool = False
+    html: bool = False
+    wear: bool = False
+
+
+class Outcome(NamedTuple):
+    summary: Summary
+    # The mission's part of a page. None where it was not wanted, or the recording was unreadable.
+    html: str | None
+    wear: dict[str, float]
+
+
+def replay_all(
+    missions: Sequence[Mission], choices: Choices, wanted: Wanted, jobs: int = 1, dask: str | None = None
+) -> list[Outcome]:
+    """In the missions' order. A cluster's workers must see the files under the same paths."""
+    if wanted.html:
+        # Without the extra, fail before the work and not after it.
+        import auvdiag.report.page  # noqa: F401
+    if dask:
+        missions = [
+            mission._replace(paths=tuple(path.absolute() for path in mission.paths)) for mission in missions
+        ]
+        models = tuple(
+            name if name in builtin_names() else str(Path(name).absolute()) for name in choices.models
+        )
+        choices = structs.replace(choices, models=models)
+    points = min(PAGE_POINTS, OVERVIEW_POINTS // len(missions))
+    work = [(mission, choices, wanted, points) for mission in missions]
+    # JSON lines go to this process's output, one mission after another.
+    done = dict(as_finished(_replay_one, work, *((1, None) if wanted.json_lines else (jobs, dask))))
+    return [done[index] for index in range(len(work))]
+
+
+def _replay_one(mission: Mission, choices: Choices, wanted: Wanted, points: int) -> Outcome:
+    player, history, meter = Player(mission, choices), History(), WearMeter()
+    observers = [history.add] * wanted.html + [meter.add] * wanted.wear
+    summary = replay(player, wanted.json_lines, observers)
+    if summary.error:
+        return Outcome(summary, None, {})
+    cards = {use.source: player.setup.models[use.model].card for use in uses(player.setup.settings)}
+    html = None
+    if wanted.html:
+        from auvdiag.report.page import mission_html
+
+        html = mission_html(summary, history, cards, points)
+    return Outcome(summary, html, meter.figures(cards) if wanted.wear else {})

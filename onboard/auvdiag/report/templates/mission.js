@@ -1,0 +1,79 @@
+// Brings a mission's page to life: its timeline, and the evidence for the alarm that is chosen.
+"use strict";
+
+// Most faults of a thruster show within this many multiples of its shaft's speed.
+const ORDERS = 16;
+
+// The reverse of `packed_figure` in panels.py.
+async function unpack(text) {
+  const binary = atob(text), packed = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) packed[index] = binary.charCodeAt(index);
+  const buffer = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+  const size = new DataView(buffer).getUint32(0, true);
+  const figure = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, size)));
+  const planes = new Uint8Array(buffer, 4 + size), count = planes.length / 4;
+  const words = new Uint32Array(count).map((_, at) => planes[at] | (planes[count + at] << 8) | (planes[2 * count + at] << 16) | (planes[3 * count + at] << 24));
+  let start = 0;
+  for (const line of figure.panels.flatMap((panel) => panel.lines)) {
+    let ms = 0, last = -1;
+    // Readings that arrived together are set a microsecond apart, so that each is drawn.
+    line.t = Float64Array.from(words.subarray(start, start + line.count), (step) => (last = Math.max((ms += step) / 1000, last + 1e-6)));
+    line.values = new Float32Array(words.buffer, 4 * (start + line.count), line.count);
+    start += 2 * line.count;
+  }
+  return figure;
+}
+
+function drawSpectra(card) {
+  const script = card.querySelector(".spectrum");
+  if (!script) return;
+  const { step_hz: step, shaft_hz: shaft, lines } = JSON.parse(script.textContent);
+  script.remove();
+  if (lines[1]) lines[1].colour = COLOURS[2];
+  lines[0].colour = COLOURS[3];
+  const hz = lines[0].values.map((_, bin) => bin * step), top = hz.at(-1);
+  const views = [["Whole spectrum", top]];
+  if (shaft) views.unshift([`Spectrum, with orders of the shaft's ${Math.round(shaft * 60)} r/min`, Math.min(top, (ORDERS + 0.5) * shaft)]);
+  for (const [title, end] of views) {
+    const ordered = shaft && title === views[0][0];
+    const drawOrders = (plot) => {
+      for (let order = 1; ordered && order <= ORDERS; order++) {
+        rule(plot, [order * shaft, null], [order * shaft, null], `${GREY}b0`, plot.width > 500 || order % 2 ? `${order}×` : "");
+      }
+    };
+    const read = ({ cursor: { idx } }) => readouts.forEach((readout, index) => {
+      readout.value = idx == null ? "" : `${quantity(lines[index].values[idx], "g")} at ${Math.round(hz[idx])} Hz`;
+    });
+    const { box, readouts } = makePlot(card, { title, unit: "g", lines, span: [0, 0] }, [hz, ...lines.map((line) => line.values)], {
+      height: ordered ? 170 : 110, hooks: { drawAxes: [drawOrders], setCursor: [read] },
+      x: { scale: { auto: false, range: [0, end] }, axis: { space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => `${tick} Hz`) } },
+    });
+    box.style.setProperty("--room", "10.5em");
+  }
+}
+
+async function openMission(page) {
+  const root = page.querySelector("#timeline"), cards = [...page.querySelectorAll(".evidence")];
+  const figure = await unpack(page.querySelector("#figure").textContent);
+  if (!root.isConnected) return;
+  const timeline = new Timeline(root, figure, page.querySelector("#now"));
+  const showCard = (chosen) => {
+    cards.forEach((card, index) => (card.hidden = index !== chosen));
+    if (cards[chosen]) drawSpectra(cards[chosen]);
+  };
+  if (cards[0]?.querySelector("table, .spectrum")) showCard(0);
+  page.onclick = ({ target }) => {
+    const { alarm, seconds, key } = target.closest("[data-alarm], [data-seconds], [data-key]")?.dataset ?? {};
+    if (key) timeline.press(key);
+    if (!alarm && !seconds) return;
+    const chosen = figure.alarms[alarm] ?? null;
+    showCard(Number(alarm));
+    timeline.bringUp(chosen);
+    timeline.land(chosen?.since ?? Number(seconds), chosen?.raised ?? Number(seconds));
+    root.focus({ preventScroll: true });
+    page.querySelector("#explorer").scrollIntoView();
+  };
+  root.dataset.ready = "";
+}
+
+if (!document.getElementById("overview")) openMission(document.getElementById("mission"));

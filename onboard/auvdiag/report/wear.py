@@ -1,0 +1,137 @@
+"""Measures one dive for a season: how much each part was used, and what state it was in."""
+
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auvdiag.channels import CHANNELS, PWMS, SURFACE_M, is_running
+from auvdiag.events import Event, NavSample
+from auvdiag.messages import Message, PartsDiagnosis
+from auvdiag.models.card import Card
+from auvdiag.report.series import Doubles
+from auvdiag.report.words import thruster_number
+
+MEASURED = (
+    "depth",
+    "roll",
+    "pitch",
+    "voltage",
+    "current",
+    "hull_pressure",
+    "hull_temperature",
+    "armed",
+    *PWMS,
+)
+# Thrust and current change no faster than this follows, and ten hours of it take 14 MB.
+STEP_S = 0.24
+# A reading stands for this long at most, which covers a glider's row every few seconds.
+MAX_HOLD_S = 30.0
+# Slower than this up or down, over `CLIMB_S`, a vehicle holds its depth.
+LEVEL_M_S = 0.03
+CLIMB_S = 5.0
+# A vehicle that holds its depth for less of a dive than this, such as a glider, has no hover.
+HOVER_SHARE = 0.25
+# Less than this under water is a dip, whose trim and hull pressure say nothing.
+LEAST_S = 30.0
+ZERO_CELSIUS_K = 273.15
+
+Figure = tuple[str, float]
+
+
+class WearMeter:
+    def __init__(self) -> None:
+        self._latest: dict[str, float] = dict.fromkeys(MEASURED, math.nan)
+        self._seconds, self._rows, self._due_s = array("d"), array("f"), -math.inf
+        self._pwm_stopped: float | None = None
+        # For each figure of a part: its estimates times their weights, and the weights.
+        self._sums: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        self._parts: set[str] = set()
+
+    def add(self, seconds: float, event: Event, messages: list[Message]) -> None:
+        if type(event) is NavSample:
+            latest = self._latest
+            for name, value in event.values.items():
+                if (
+                    name in latest
+                    and value is not None
+                    and CHANNELS[name].low <= value <= CHANNELS[name].high
+                ):
+                    latest[name] = value
+            if seconds >= self._due_s:
+                self._due_s, self._pwm_stopped = seconds + STEP_S, event.pwm_stopped or self._pwm_stopped
+                self._seconds.append(seconds)
+                self._rows.extend(latest.values())
+        for _, body in messages:
+            if type(body) is PartsDiagnosis:
+                self._add_estimates(body)
+
+    def figures(self, cards: Mapping[str, Card]) -> dict[str, float]:
+        """Only what the dive's channels and models give."""
+        if len(self._seconds) < 2:
+            return {}
+        t = np.array(self._seconds)
+        held_s = np.diff(t, append=t[-1]).clip(max=MAX_HOLD_S)
+        read = dict(zip(MEASURED, np.array(self._rows, float).reshape(len(t), -1).T, strict=True))
+        wet = read["depth"] > SURFACE_M
+        stopped = self._pwm_stopped or next((card.pwm_stopped for card in cards.values()), None)
+        figures = [*_use(read, held_s, wet), *self._thruster_hours(read, held_s, stopped)]
+        figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
+        if held_s[wet].sum() >= LEAST_S:
+            figures += [*_trim(t, read, wet), *_hull(t, read, wet)]
+        return {name: float(f"{value:.4g}") for name, value in figures if math.isfinite(value)}
+
+    def _add_estimates(self, diagnosis: PartsDiagnosis) -> None:
+        for name, part in diagnosis.parts.items():
+            self._parts.add(name)
+            if part.estimate is not None and part.uncertainty and part.state in ("ok", "fault"):
+                sums = self._sums[
+                    {"buoyancy": name, "battery": "battery_ohms"}.get(name, f"{name}_thrust_share")
+                ]
+                sums[0] += part.estimate / part.uncertainty**2
+                sums[1] += 1 / part.uncertainty**2
+
+    def _thruster_hours(
+        self, read: dict[str, Doubles], held_s: Doubles, stopped: float | None
+    ) -> Iterator[Figure]:
+        """Of the outputs that the model takes for thrusters, or with no such model, of all in use."""
+        known = {thruster_number(name) for name in self._parts} - {None}
+        for number, name in enumerate(PWMS, 1):
+            if stopped is not None and (number in known if known else (read[name] > 0).any()):
+                running = is_running(read[name], stopped) & (read["armed"] != 0)
+                yield f"thruster{number}_hours", held_s[running].sum() / 3600
+
+
+def _use(read: dict[str, Doubles], held_s: Doubles, wet: NDArray[np.bool_]) -> Iterator[Figure]:
+    if np.isfinite(read["depth"]).any():
+        yield "hours_submerged", held_s[wet].sum() / 3600
+    for name, rate in (("energy_wh", read["voltage"] * read["current"]), ("charge_ah", read["current"])):
+        # An unwired input reads zero or less.
+        if (total := np.nansum(rate * held_s) / 3600) > 0:
+            yield name, total
+
+
+def _trim(t: Doubles, read: dict[str, Doubles], wet: NDArray[np.bool_]) -> Iterator[Figure]:
+    """The attitude while holding depth; for a vehicle that never does, midway between diving and climbing."""
+    climb = (np.interp(t - CLIMB_S, t, read["depth"]) - read["depth"]) / CLIMB_S
+    level = wet & (np.abs(climb) < LEVEL_M_S)
+    hovers = level.sum() >= HOVER_SHARE * wet.sum()
+    phases = [level] if hovers else [wet & (climb >= LEVEL_M_S), wet & (climb <= -LEVEL_M_S)]
+    for name in ("roll", "pitch"):
+        angles = [read[name][phase & np.isfinite(read[name])] for phase in phases]
+        if all(map(len, angles)):
+            yield f"{name}_trim_deg", float(np.mean([np.median(each) for each in angles]))
+
+
+def _hull(t: Doubles, read: dict[str, Doubles], wet: NDArray[np.bool_]) -> Iterator[Figure]:
+    """How fast the hull loses its vacuum: the rise in pressure that warming does not explain."""
+    pressure, kelvin = read["hull_pressure"], read["hull_temperature"] + ZERO_CELSIUS_K
+    known = wet & np.isfinite(pressure * kelvin)
+    if known.any() and np.ptp(t[known]) >= LEAST_S:
+        rows = np.column_stack((t, pressure * np.median(kelvin[known]) / kelvin))[known]
+        # Medians, so that a spike counts for nothing.
+        seconds, hpa = np.subtract(*(np.median(half, axis=0) for half in np.array_split(rows, 2)[::-1]))
+        yield "hull_pressure_rise_hpa_per_h", 3600 * hpa / seconds

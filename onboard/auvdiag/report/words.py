@@ -1,0 +1,37 @@
+"""Parts, models and units as a person reads them."""
+
+import re
+
+from auvdiag.channels import describe
+
+UNITS = {"m/s2": "m/s²", "us": "µs", "deg": "°", "deg/s": "°/s", "degC": "°C"}
+SOURCES = {"nav": "Navigation", "parts": "Parts", "anomaly.nav": "Anomaly"}
+
+
+def unit_of(channel: str) -> str:
+    unit = describe(channel).unit
+    return UNITS.get(unit, unit)
+
+
+def quantity(value: float, channel: str) -> str:
+    unit = unit_of(channel)
+    return f"{round(value, 3) + 0:.5g}" + (unit if unit.startswith("°") else f" {unit}").rstrip()
+
+
+def thruster_number(part: str) -> int | None:
+    found = re.fullmatch(r"thruster([0-9]{1,2})", part)
+    return int(found[1]) if found else None
+
+
+def part_name(part: str) -> str:
+    number = thruster_number(part)
+    if number is not None:
+        return f"Thruster {number}"
+    return "IMU" if part == "imu" else part[:1].upper() + part[1:]
+
+
+def source_name(source: str) -> str:
+    anomaly, _, thruster = source.partition("thruster.")
+    if thruster:
+        return f"Vibration of {thruster}" + (", anomaly" if anomaly else "")
+    return SOURCES.get(source, source)
