@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -13,6 +14,8 @@ def command(path: Path) -> None:
     SIGTERM stops it. SIGHUP loads the configuration and models again, and keeps the old ones if the new
     ones are bad.
     """
+    # OpenSSL would take 4 MB to hash a few small models. Without it, hashlib uses Python's own SHA-256.
+    sys.modules.setdefault("_hashlib", None)  # type: ignore[arg-type]
     from auvdiag.daemon.loop import serve
 
     serve(path)
