@@ -31,9 +31,22 @@ def test_a_second_barometer_in_the_hull_is_not_the_waters(gap_hpa):
     assert depths(steps) == DEPTHS
 
 
+def test_a_wild_reading_does_not_put_a_hull_barometer_in_the_water():
+    steps = fly(lambda n, depth: -depth, lambda n, depth: (1010, 1011 + 300 * (n == 5)))
+    assert not any("pressure" in step for step in steps)
+
+
+def test_a_zero_that_moved_while_the_pressure_was_lost_is_undone_when_it_returns():
+    steps = fly(
+        lambda n, depth: -25 * (n >= 100) - depth,
+        lambda n, depth: () if 80 < n < 110 else (950, 1005 + HPA_PER_M * depth),
+    )
+    assert depths(steps)[110:] == pytest.approx(DEPTHS[110:])
+
+
 def test_the_third_barometer_may_be_the_waters():
     steps = fly(lambda n, depth: -depth, lambda n, depth: (1010, 1011, 1010 + HPA_PER_M * depth))
-    assert [step["pressure"] for step in steps[22:]] == [1010 + HPA_PER_M * depth for depth in DEPTHS[22:]]
+    assert [step["pressure"] for step in steps[23:]] == [1010 + HPA_PER_M * depth for depth in DEPTHS[23:]]
 
 
 def test_two_hull_barometers_do_not_put_a_deep_vehicle_at_the_surface():

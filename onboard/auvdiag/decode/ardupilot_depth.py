@@ -29,6 +29,7 @@ class Barometers:
         self.primary: int | None = None
         self._hull_hpa: float | None = None
         self._first_at: float | None = None
+        self._gaps_hpa: dict[int, float] = {}
         self._proven: int | None = None
         self._likely: int | None = None
         self._depth_m: float | None = None
@@ -50,11 +51,14 @@ class Barometers:
             return number == self._proven
         if self._first_at is None:
             self._first_at = at
-        if self._hull_hpa is None:
-            gap_hpa = LARGEST_GAP_HPA * (at - self._first_at >= WAIT_S)
-            if hpa > MOST_AIR_HPA:
-                self._proven = number
-        elif (gap_hpa := abs(hpa - self._hull_hpa)) > LARGEST_GAP_HPA:
+        if self._hull_hpa is not None:
+            # One wild reading proves nothing.
+            latest_hpa = abs(hpa - self._hull_hpa)
+            gap_hpa = min(latest_hpa, self._gaps_hpa.get(number, latest_hpa))
+            self._gaps_hpa[number] = latest_hpa
+        else:
+            gap_hpa = LARGEST_GAP_HPA if at - self._first_at >= WAIT_S else 0.0
+        if gap_hpa > LARGEST_GAP_HPA or (self._hull_hpa is None and hpa > MOST_AIR_HPA):
             self._proven = number
         if gap_hpa > USUAL_GAP_HPA:
             self._likely = max(number, self._likely or 0)
@@ -87,13 +91,13 @@ class Datum:
     ) -> float | None:
         """`hpa` is the water's recent pressure, and `sure` says whether it is known to be the water's."""
         moved_m, waited_s = stated_m - self._stated_m, at - self._stated_at
-        self._stated_m, self._stated_at = stated_m, at
         if hpa is None or hpa < LEAST_AIR_HPA:
-            if self._air_hpa is None and stated_m + self._offset_m < -ALOFT_M:
-                if armed is not False:
-                    return None
+            if self._air_hpa is None and armed is False and stated_m + self._offset_m < -ALOFT_M:
                 self._offset_m = -stated_m
-        elif self._air_hpa is None:
+            # A jump is judged when the pressure is back.
+            return None if stated_m + self._offset_m < -ALOFT_M else stated_m + self._offset_m
+        self._stated_m, self._stated_at = stated_m, at
+        if self._air_hpa is None:
             self._begin(stated_m, hpa, sure)
         else:
             if abs(moved_m) > JUMP_M + SPEED_M_S * min(waited_s, 1.0):
