@@ -108,7 +108,7 @@ def season_of(dives: Sequence[tuple[Summary, dict[str, float]]]) -> Season:
         values = np.array([season.dives[index].figures[name] for index in places])
         if measure.least and (trend := find_trend(values, measure.least)):
             first = places[trend.first]
-            text = _sentence(season, measure, owner, trend, first)
+            text = _sentence(season, measure, owner, trend, places[trend.first - 1], first)
             season.changes.append(
                 Change(name, trend.kind, first + 1, trend.before, round(trend.now, 4), text)
             )
@@ -187,7 +187,13 @@ def _dive(summary: Summary, figures: dict[str, float]) -> Dive:
     return Dive(name, began, round(summary.seconds, 1), finding, judged and round(judged, 3), figures)
 
 
-def _sentence(season: Season, measure: Measure, owner: str, trend: Trend, first: int) -> str:
+def _sentence(season: Season, measure: Measure, owner: str, trend: Trend, last: int, first: int) -> str:
+    """`last` is the place of the last dive before the change, and `first` of the first that shows it."""
+
+    def dive(index: int) -> str:
+        began = season.dives[index].began
+        return f"dive {index + 1}" + (f" ({began[:10]})" if began else "")
+
     def amount(value: float) -> str:
         if measure.unit == "%":
             return f"{value:.0%}"
@@ -196,8 +202,7 @@ def _sentence(season: Season, measure: Measure, owner: str, trend: Trend, first:
     subject, span = measure.subject.format(owner), f"from {amount(trend.before)} to {amount(trend.now)}"
     dives = f"the last {_spelt(len(season.dives) - first)} dives"
     if trend.kind == "step":
-        date = f" ({began[:10]})" if (began := season.dives[first].began) else ""
-        return f"{subject} stepped {span} at dive {first + 1}{date}, and has stayed there for {dives}."
+        return f"{subject} stepped {span} between {dive(last)} and {dive(first)}, and has stayed there."
     if measure is MEASURES[0] and trend.now < trend.before:
         return f"{owner} has lost {amount(trend.before - trend.now)} of its thrust over {dives}."
     return f"{subject} has drifted {span} over {dives}."
