@@ -217,7 +217,7 @@ def _state_lanes(history: History, summary: Summary) -> Iterator[Json]:
         return [_span(span.t, end, *span[1:]) for span, end in zip(lane.spans, ends, strict=True)]
 
     for source, lane in history.states.items():
-        yield {"name": f"{source_name(source)} diagnosis", "spans": spans(lane)}
+        yield {"name": f"Diagnosis: {source_name(source)}", "spans": spans(lane)}
     for name, lane in sorted(history.context.items()):
         yield {"name": name.capitalize(), "spans": spans(lane)}
 

@@ -48,6 +48,8 @@ class Vibration:
         # A fault takes a moment to show, so a clip is trusted once the one after it is healthy too.
         self._candidate: Clip | None = None
         self._healthy_samples = 0
+        # An alarm may come within a clip's length of its fault, so its clip moves on by that many samples.
+        self._following: dict[str, int] = {}
 
     def put(self, seconds: float, packet: VibPacket) -> None:
         self._after_gap |= self._next_seq not in (None, packet.seq)
@@ -69,6 +71,10 @@ class Vibration:
             self._recent.append(block)
             while (len(self._recent) - 1) * block.shape[1] >= CLIP_SAMPLES:
                 self._recent.popleft()
+            for alarm_id, left in self._following.items():
+                if left > 0:
+                    self._following[alarm_id] -= block.shape[1]
+                    self.evidence[alarm_id] = self.evidence[alarm_id]._replace(faulty=self._clip())
         self._pending, self._pending_samples, self._after_gap = [], 0, not usable
 
     def note_diagnosis(self, diagnosis: Diagnosis) -> None:
@@ -82,6 +88,9 @@ class Vibration:
         room = change.id in self.evidence or len(self.evidence) < MAX_ALARMS
         if room and self._recent and change.event in ("raised", "escalated", "relabelled"):
             self.evidence[change.id] = Evidence(self._clip(), self._healthy)
+            self._following[change.id] = CLIP_SAMPLES
+        elif change.event == "cleared":
+            self._following.pop(change.id, None)
 
     def _clip(self) -> Clip:
         return Clip(self._seconds, self._layout[0], tuple(self._recent))

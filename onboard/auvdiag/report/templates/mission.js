@@ -1,9 +1,6 @@
 // Brings a mission's page to life: its timeline, and the evidence for the alarm that is chosen.
 "use strict";
 
-// Most faults of a thruster show within this many multiples of its shaft's speed.
-const ORDERS = 16;
-
 // The reverse of `packed_figure` in panels.py.
 async function unpack(text) {
   const binary = atob(text), packed = new Uint8Array(binary.length);
@@ -24,32 +21,31 @@ async function unpack(text) {
   return figure;
 }
 
+function drawSpectrum(card, title, lines, step, options) {
+  const hz = lines[0].values.map((_, bin) => bin * step);
+  lines.forEach((line, index) => (line.colour = COLOURS[index ? 2 : 3]));
+  const read = ({ cursor: { idx } }) => readouts.forEach((readout, index) => {
+    readout.value = idx == null ? "" : `${quantity(lines[index].values[idx], "g")} at ${Math.round(hz[idx])} Hz`;
+  });
+  const { box, readouts } = makePlot(card, { title, unit: "g", lines, span: [0, 0] }, [hz, ...lines.map((line) => line.values)], {
+    height: 150, ...options, hooks: { ...options.hooks, setCursor: [read] },
+    x: { axis: { space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => `${tick} Hz`) } },
+  });
+  box.style.setProperty("--room", "10.5em");
+}
+
 function drawSpectra(card) {
   const script = card.querySelector(".spectrum");
   if (!script) return;
-  const { step_hz: step, shaft_hz: shaft, lines } = JSON.parse(script.textContent);
+  const { step_hz: step, shaft_hz: shaft, orders, whole } = JSON.parse(script.textContent);
   script.remove();
-  if (lines[1]) lines[1].colour = COLOURS[2];
-  lines[0].colour = COLOURS[3];
-  const hz = lines[0].values.map((_, bin) => bin * step), top = hz.at(-1);
-  const views = [["Whole spectrum", top]];
-  if (shaft) views.unshift([`Spectrum, with orders of the shaft's ${Math.round(shaft * 60)} r/min`, Math.min(top, (ORDERS + 0.5) * shaft)]);
-  for (const [title, end] of views) {
-    const ordered = shaft && title === views[0][0];
-    const drawOrders = (plot) => {
-      for (let order = 1; ordered && order <= ORDERS; order++) {
-        rule(plot, [order * shaft, null], [order * shaft, null], `${GREY}b0`, plot.width > 500 || order % 2 ? `${order}×` : "");
-      }
-    };
-    const read = ({ cursor: { idx } }) => readouts.forEach((readout, index) => {
-      readout.value = idx == null ? "" : `${quantity(lines[index].values[idx], "g")} at ${Math.round(hz[idx])} Hz`;
-    });
-    const { box, readouts } = makePlot(card, { title, unit: "g", lines, span: [0, 0] }, [hz, ...lines.map((line) => line.values)], {
-      height: ordered ? 170 : 110, hooks: { drawAxes: [drawOrders], setCursor: [read] },
-      x: { scale: { auto: false, range: [0, end] }, axis: { space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => `${tick} Hz`) } },
-    });
-    box.style.setProperty("--room", "10.5em");
-  }
+  const drawOrders = (plot) => {
+    for (let order = 1; order * shaft < plot.scales.x.max; order++) {
+      rule(plot, [order * shaft, null], [order * shaft, null], GREY, plot.width > 500 || order % 2 ? `${order}×` : "");
+    }
+  };
+  if (shaft) drawSpectrum(card, `Orders of the shaft's ${Math.round(shaft * 60)} r/min`, orders, step, { hooks: { drawAxes: [drawOrders] } });
+  drawSpectrum(card, "Whole spectrum", whole, step, { y: { distr: 3, range: (_, low, high) => uPlot.rangeLog(low, high, 10, false) } });
 }
 
 async function openMission(page) {
