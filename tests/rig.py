@@ -33,7 +33,7 @@ class Puppet:
     sha256 = "puppet"
 
     def __init__(self, **changes):
-        self.card, self.views, self.strange = card(**changes), [], None
+        self.card, self.views, self.unfamiliar = card(**changes), [], None
         self.say(normal=1.0)
 
     def say(self, **probabilities):
@@ -41,7 +41,7 @@ class Puppet:
 
     def predict(self, view):
         self.views.append(view._replace(values=view.values.copy()))
-        return Prediction([], self.strange) if self.strange else Prediction(self.probabilities)
+        return Prediction([], self.unfamiliar) if self.unfamiliar else Prediction(self.probabilities)
 
 
 def swimming(t):
@@ -103,4 +103,8 @@ class Rig:
 
     @property
     def standing(self):
-        return {source: alarm.label for source, alarm in self.engine.alarms.standing.items()}
+        return {alarm.source: alarm.label for alarm in self.engine.alarms.standing.values()}
+
+    @property
+    def raised(self):
+        return [(source, label) for event, source, label in self.changes if event == "raised"]

@@ -1,13 +1,8 @@
 """The navigation channels that we know by name. Other names pass through untouched."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-Pwm: TypeAlias = "float | NDArray[Any]"
 
 MAX_CHANNELS = 64
 MAX_NAME_LENGTH = 64
@@ -38,9 +33,13 @@ CHANNELS = {
     "hull_temperature": Channel("degC", "hull", -60, 200),
     "leak": Channel("", "hull", 0, 1),
     "speed": Channel("m/s", "speed", -50, 50),
+    "climb_command": Channel("", "thrust", -1.01, 1.01),
 }
 ANGLES = frozenset({"roll", "pitch", "yaw"})
 PWMS = tuple(name for name in CHANNELS if name.startswith("pwm"))
+# A channel named NAME_command is the command of the actuator that NAME measures.
+COMMAND_SUFFIX = "_command"
+SWITCHES = frozenset({"armed", "leak"})
 # Bounds users' own channels, far enough inside float32 that their squares stay finite.
 OTHER_LIMIT = 1e12
 # Controllers idle within this many microseconds of the stopped PWM.
@@ -49,9 +48,14 @@ PWM_DEADBAND = 15.0
 SURFACE_M = 0.3
 
 
-def is_running(pwm: Pwm, stopped: float) -> Any:
+def is_running(pwm: Any, stopped: float) -> Any:
     """Whether a command, or each in an array, turns its motor. An unused output reads zero."""
     return (pwm != 0) & (abs(pwm - stopped) > PWM_DEADBAND)
+
+
+def is_command(name: str) -> bool:
+    """Whether it is what the vehicle is told, and no measurement."""
+    return name in PWMS or name.endswith(COMMAND_SUFFIX)
 
 
 def describe(name: str) -> Channel:

@@ -40,6 +40,7 @@ class VibPacket(Struct, kw_only=True, omit_defaults=True, gc=False):
     axes: int = 1
     dtype: Literal["<i2", "<f4"] = "<i2"
     scale: float = 1.0
+    speed_rpm: float | None = None
     at: float = 0.0
 
     def counts(self) -> NDArray[np.generic]:
@@ -79,7 +80,7 @@ class Tick(Struct, frozen=True):
 class Control(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A request from an operator or from control software."""
 
-    op: Literal["ack", "shelve", "unshelve", "status"]
+    op: Literal["ack", "shelve", "unshelve", "status", "reload"]
     id: str | None = None
     reset: bool = False
     seconds: float | None = None

@@ -48,7 +48,7 @@ def test_the_text_says_what_since_when_why_and_what_to_do():
     rig = suffering(rig=Rig(alarms=Alarms(labels={"severe": Label(advice="Come up.")})), severe=1)
     assert (
         rig.on("alarm")[0].text
-        == "severe on nav since t=3.0 s: probability 1.00, risk 1.00 from puppet. Come up."
+        == "Severe, since 3.0 s into the dive: diagnosed by the model puppet. Come up."
     )
 
 
@@ -75,7 +75,7 @@ def test_acknowledging_a_fault_that_persists_does_not_clear_it():
 def test_unknown_and_stale_never_clear_an_alarm_but_a_reset_does():
     rig = suffering(severe=1)
     rig.control("ack", "nav-1")
-    rig.model.strange = "odd"
+    rig.model.unfamiliar = "odd"
     assert "nav" in rig.run(20).wait(20).standing
     rig.control("ack", "nav-1", reset=True)
     assert (rig.on("alarm")[-1].event, rig.on("alarm")[-1].reason) == ("cleared", "reset")
@@ -118,16 +118,15 @@ def test_a_second_alarm_gets_a_new_id():
     assert rig.run(5).last.alarms == ["nav-2"]
 
 
-def test_data_that_turns_strange_is_an_alarm_until_it_is_familiar_again():
+def test_data_that_turns_unfamiliar_is_an_alarm_until_it_is_familiar_again():
     rig = Rig().run(10)
-    rig.model.strange = "odd"
+    rig.model.unfamiliar = "odd"
     assert (rig.run(5).last.state, rig.standing) == ("unknown", {"data.nav": "unfamiliar_data"})
-    rig.model.strange = None
+    rig.model.unfamiliar = None
     assert rig.run(5).standing == {}
 
 
-def test_data_that_was_always_strange_or_is_so_at_the_surface_is_no_alarm():
-    foreign, surfaced = Rig(), Rig().run(10, depth=0.1, pressure=None, roll_rate=0.0, roll=0.0)
-    foreign.model.strange = surfaced.model.strange = "odd"
-    surfaced.run(20, depth=0.1, pressure=None, roll_rate=0.0, roll=0.0)
-    assert foreign.run(20).changes == surfaced.changes == []
+def test_unfamiliar_data_at_the_surface_is_no_alarm():
+    rig = Rig().run(10, depth=0.1, pressure=None)
+    rig.model.unfamiliar = "odd"
+    assert rig.run(30, depth=0.1, pressure=None).changes == []

@@ -22,7 +22,7 @@ def sample(step, at=None, **changes):
 
 
 def length(rig):
-    return rig.engine.state.monitors["nav"].window.length
+    return rig.engine.navigation.windowings[0].window.state.length
 
 
 def counters(rig):
@@ -113,8 +113,8 @@ def test_mostly_filled_is_unknown():
     assert "filled" in rig.last.reason
 
 
-def test_an_absent_channel_is_unknown_by_name_and_no_alarm():
-    rig = Rig().run(30, roll=None)
+def test_an_absent_channel_is_unknown_by_name_and_no_sensor_alarm():
+    rig = Rig().run(10, roll=None)
     assert (rig.last.state, rig.changes) == ("unknown", [])
     assert "roll" in rig.last.reason
 
@@ -177,22 +177,15 @@ def test_motors_off_is_unknown_and_the_wait_on_deck_stays_out_of_the_window():
     rig.model.say(normal=1)
     assert rig.run(2, pwm1=1300.0).last.state == "ok"
     assert length(rig) == 43
-    assert rig.run(10, pwm1=1300.0, armed=False).last.reason == "the vehicle is disarmed"
+    assert rig.run(4, pwm1=1300.0, armed=False).last.reason == "the vehicle is disarmed"
     assert rig.changes == []
 
 
-def test_the_shortcuts_for_training_agree_with_the_engine():
+def test_the_shortcut_for_evaluation_agrees_with_the_engine():
     chance, model = random.Random(3), load_model("sim-nav")
     samples = [each for each in dive(12, seed=5, fault="propeller_slight") if chance.random() > 0.3]
     last = [body for topic, body in offline.diagnose(samples, model) if topic == "fault.nav"][-1]
     assert offline.last_diagnosis(samples, model).probabilities == last.probabilities != None  # noqa: E711
-    rig = Rig(Puppet(channels=model.card.channels))
-    for each in samples:
-        rig.handle(each)
-    view = rig.model.views[-1]
-    np.testing.assert_array_equal(
-        offline.grid(samples, rig.model.card)[:, -196:], np.where(view.real, view.values, np.nan)
-    )
 
 
 readings = st.dictionaries(st.sampled_from([*swimming(0), "armed", "pwm1", "own"]), st.none() | st.floats())

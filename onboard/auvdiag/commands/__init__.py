@@ -21,7 +21,7 @@ COMMANDS = {
     "baseline": ("auvdiag.commands", "Learn a model of normal from healthy recordings."),
     "train": ("auvdiag_training.commands", "Train a classifier on a folder per label."),
     "export": ("auvdiag_export.commands", "Convert a saved Keras run to a model file."),
-    "evaluate": ("auvdiag_training.commands", "Score a model, or cross-validate an architecture."),
+    "evaluate": ("auvdiag.commands", "Score a model on missions, or cross-validate a recipe."),
     "simulate": ("auvdiag.commands", "Write simulated, labelled recordings."),
     "bench": ("auvdiag.commands", "Measure the cost of diagnosis on this computer."),
 }
@@ -31,7 +31,8 @@ EXTRAS = {
     ),
     **dict.fromkeys(("plotly", "jinja2"), "report"),
     **dict.fromkeys(("dask", "distributed"), "dask"),
-    "pymavlink": "mavlink",
+    **dict.fromkeys(("flask", "waitress", "tomlkit"), "web"),
+    "rosbags": "ros",
 }
 
 

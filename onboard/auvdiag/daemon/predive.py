@@ -13,11 +13,13 @@ from auvdiag.daemon.alarm_store import AlarmStore
 from auvdiag.daemon.capacity import baud_warning
 from auvdiag.daemon.inputs import make_decoder
 from auvdiag.daemon.intake import Intake
+from auvdiag.daemon.rates import rate_advice
 from auvdiag.endpoints import is_listening
-from auvdiag.engine.context import DISARMED, MOTORS_OFF
+from auvdiag.engine.checks.never_seen import relied_on
+from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.engine.setup import Setup, uses
-from auvdiag.engine.streams.vibration.frames import STOPPED
+from auvdiag.engine.supervisor import NO_MODEL
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.messages import Status, StreamStatus
 from auvdiag.models.model import OUT_OF_DISTRIBUTION
@@ -58,6 +60,7 @@ def examine(path: Path, listen_s: float | None) -> Iterator[Result]:
         yield NO_GO, str(error)
         return
     yield from _judge(status, setup)
+    yield from ((WARNING, line) for line in rate_advice(config, setup, status.channels))
 
 
 def _storage(config: Config) -> Iterator[Result]:
@@ -76,9 +79,19 @@ def _listen(config: Config, setup: Setup, seconds: float, news: list[Result]) ->
     news += [(NO_GO, f"{path} cannot be read, so an alarm may be missing") for path in store.damaged]
     with contextlib.closing(Intake(lambda name, text: news.append((NO_GO, f"{name}: {text}")))) as intake:
         intake.configure(config)
+        intake.request_rates(setup)
         while time.monotonic() - engine.state.started_at < seconds:
             intake.turn(engine.handle)
+        # A model that is still starting has proved nothing, and neither has a sender that has restarted.
+        until = time.monotonic() + setup.settings.sensors.blind_after_s
+        while time.monotonic() < until and _is_unsettled(engine.status(time.monotonic())):
+            intake.turn(engine.handle)
     return engine.status(time.monotonic())
+
+
+def _is_unsettled(status: Status) -> bool:
+    streams = [stream for stream in status.streams.values() if stream.age_s is not None]
+    return any(stream.state == "starting" or stream.restarts == 1 for stream in streams)
 
 
 def _judge(status: Status, setup: Setup) -> Iterator[Result]:
@@ -89,7 +102,7 @@ def _judge(status: Status, setup: Setup) -> Iterator[Result]:
             yield WARNING, f"{name}: {counters.malformed} malformed, {counters.shed} shed"
     if status.channels:
         cards = (setup.models[use.model].card for use in uses(setup.settings) if use.stream == "nav")
-        needed = {*setup.settings.sensors.expect, *(name for card in cards for name in card.channels)}
+        needed = {*relied_on(setup.settings), *(name for card in cards for name in card.channels)}
         if absent := sorted(needed - status.channels.keys()):
             yield NO_GO, f"needed but absent: {', '.join(absent)}"
     for name, channel in status.channels.items():
@@ -108,5 +121,7 @@ def _stream(name: str, stream: StreamStatus) -> Result:
     # On deck a model has nothing to judge, and that is no reason to stay ashore.
     if stream.state == "fault" or reason.startswith(OUT_OF_DISTRIBUTION):
         return WARNING, text
-    resting = reason in (DISARMED, MOTORS_OFF, STOPPED) or stream.model is None
+    resting = reason in RESTING or reason == NO_MODEL
+    if stream.state == "starting":
+        return WARNING, text
     return NO_GO if stream.state == "stale" or (stream.state == "unknown" and not resting) else OK, text

@@ -1,8 +1,9 @@
 """Events in, messages out, with no I/O and no clock.
 
-Navigation: `sequence` -> `timeline` -> `screen` -> `window` -> `fill` -> model -> `monitor` -> `alarms`.
-Vibration: `sequence` -> `frames` -> model -> `monitor` -> `alarms`.
+`streams` turn samples into what `checks` and `monitors` judge. Those return findings, and `alarms`
+alone raises and clears. All that changes lives in msgspec structs, so that a recording can begin
+with a `snapshot`.
 
-All that changes lives in msgspec structs, so a recording can begin with the engine's whole state.
-Their fields are part of the recording format.
+Three clocks, in seconds: `at` is the receiver's, `t` a sender's own, and names that end in `_s` are
+durations or places on a stream's timeline, which starts at its first sample.
 """

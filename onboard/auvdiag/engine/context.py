@@ -1,41 +1,65 @@
-"""What the vehicle is doing, as far as its channels say. None means that they do not."""
+"""What the vehicle is doing, worked out once for everyone. None means that nothing says."""
 
 from msgspec import Struct
 
 from auvdiag.channels import PWMS, SURFACE_M, is_running
-from auvdiag.engine.streams.navigation.screen import Track
+from auvdiag.engine.tracks import Track
+from auvdiag.models.card import Card
 
 DISARMED = "the vehicle is disarmed"
 MOTORS_OFF = "the motors are off"
+AT_SURFACE = "the vehicle is at the surface"
+STOPPED = "the thruster is stopped"
+# The reasons for no verdict that mean there is nothing to judge.
+RESTING = frozenset({DISARMED, MOTORS_OFF, AT_SURFACE, STOPPED})
 
 
 class Context(Struct):
     armed: bool | None = None
     thrusting: bool | None = None
     submerged: bool | None = None
+    mode: str | None = None
+    pwm_stopped: float | None = None
+    # The commands among the channels seen so far, and how many channels that was.
     pwms: list[str] = []
     known_channels: int = 0
+    # Channels that models must not use, with the reason; and those that may be about to join them.
+    failed: dict[str, str] = {}
+    doubted: list[str] = []
+    # By thruster, whether its latest vibration shows it turning.
+    turning: dict[str, bool] = {}
 
-    def update(self, tracks: dict[str, Track], pwm_stopped: float | None) -> None:
+    @property
+    def under_way(self) -> bool:
+        """Whether there is a dive to watch. A vehicle that does not say is taken to be on one."""
+        silent = self.submerged is None and self.thrusting is None
+        return self.armed is not False and bool(self.submerged or self.thrusting or silent)
+
+    def update(self, tracks: dict[str, Track]) -> None:
+        """A failed channel says nothing, so its last reading cannot put the monitors to sleep."""
         if len(tracks) != self.known_channels:
             self.known_channels, self.pwms = len(tracks), [name for name in PWMS if name in tracks]
+        failed, stopped = self.failed, self.pwm_stopped
         armed, depth = tracks.get("armed"), tracks.get("depth")
-        self.armed = None if armed is None or armed.value is None else armed.value > 0.5
-        self.submerged = None if depth is None or depth.value is None else depth.value > SURFACE_M
+        self.armed = None if not armed or armed.value is None or "armed" in failed else armed.value > 0.5
+        known = depth and "depth" not in failed
+        self.submerged = depth.value > SURFACE_M if depth and known and depth.value is not None else None
         self.thrusting = False if self.armed is False else None
-        if pwm_stopped is None or self.armed is False:
+        if stopped is None or self.armed is False:
             return
         for name in self.pwms:
-            # An unused output reads zero.
-            if pwm := tracks[name].value:
-                self.thrusting = is_running(pwm, pwm_stopped)
+            if (pwm := tracks[name].value) and name not in failed:
+                self.thrusting = is_running(pwm, stopped)
                 if self.thrusting:
                     return
 
-    def outside(self, needed: str) -> str | None:
-        """Why a model that was trained in the `needed` context cannot judge now."""
+    def outside(self, card: Card) -> str | None:
+        """Why a model cannot judge now, having learnt only in another context."""
+        needed = card.context
         if needed != "any" and self.armed is False:
             return DISARMED
         if needed == "thrusting" and self.thrusting is False:
             return MOTORS_OFF
+        if card.submerged_only and self.submerged is False:
+            return AT_SURFACE
         return None

@@ -1,17 +1,13 @@
-"""The engine and its parts over recorded samples, for replay, training and evaluation."""
+"""The engine over recorded events, for replay and evaluation."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from msgspec import structs
 
+from auvdiag.engine import learning
 from auvdiag.engine.core import TICK_S, Engine, EngineState
 from auvdiag.engine.setup import Setup
-from auvdiag.engine.streams.navigation.screen import Screen
-from auvdiag.engine.streams.navigation.timeline import Timeline
-from auvdiag.engine.streams.navigation.window import Window, WindowState
-from auvdiag.engine.streams.sequence import Arrival, Sender
-from auvdiag.engine.streams.vibration.frames import Framer, FramerState
 from auvdiag.events import Event, Floats, NavSample, Sample, Tick, VibPacket
 from auvdiag.messages import Diagnosis, Message
 from auvdiag.models.card import Card
@@ -62,49 +58,13 @@ def diagnose(samples: Iterable[Sample], model: Model) -> Iterator[Message]:
 
 def last_diagnosis(samples: Iterable[NavSample], model: Model) -> Diagnosis:
     """The final diagnosis of `diagnose`, for the price of one model call."""
-    engine = Engine(setup_for(model), EngineState(0.0))
-    navigation = engine.navigation
+    navigation = Engine(setup_for(model), EngineState(0.0)).navigation
     for sample in samples:
         navigation.put(sample, diagnose=False)
-    return navigation.conclude() or Diagnosis(state="starting", model=model.card.name)
-
-
-def grid(samples: Iterable[NavSample], card: Card) -> Floats:
-    """A whole recording as windows would hold it: [channel, time] on the card's grid, NaN where lost.
-
-    A restart, or a gap longer than the window, shows as one window of lost steps.
-    """
-    timeline, screen, window = Timeline(), Screen(), Window(card, WindowState())
-    cells, end = np.full((len(card.channels), 4 * card.window), np.nan, np.float32), 0
-    for sample in samples:
-        arrival, time_s, sender = timeline.place(sample)
-        if arrival is Arrival.REPEAT:
-            continue
-        if arrival is Arrival.RESTART:
-            screen.restart()
-        readings = screen.admit(sample, time_s, sender)
-        if arrival is Arrival.RESTART or screen.false_start:
-            window.keep(0)
-            end = 0 if screen.false_start and end < card.window else end
-        head = window.state.head
-        if window.put(time_s, readings):
-            end += window.state.head - head if window.state.length > 1 else 1 + card.window * (end > 0)
-        if end > cells.shape[1]:
-            cells = np.pad(cells, ((0, 0), (0, end)), constant_values=np.nan)
-        raw = window.raw()
-        cells[:, end - raw.shape[1] : end] = raw
-    return cells[:, :end].copy()
-
-
-def frames(packets: Iterable[VibPacket], card: Card) -> Iterator[Floats]:
-    """The frames of one thruster that a model would be shown. Flawed ones are left out."""
-    sender, framer = Sender(), Framer(card, FramerState())
-    for packet in packets:
-        arrival = sender.admit(packet.seq, packet.t, packet.at)
-        if arrival is Arrival.RESTART or sender.stride > 1:
-            framer.restart()
-        if arrival < Arrival.LATE:
-            yield from (frame.values for frame in framer.put(packet) if frame.flaw is None)
+    windowing = navigation.windowings[0]
+    if windowing.window.state.length and not windowing.unfit:
+        windowing.diagnose(1)
+    return windowing.monitor.state.latest or Diagnosis(state="starting", model=model.card.name)
 
 
 def packets(signal: Floats, rate_hz: float, size: int = 1024) -> list[VibPacket]:
@@ -122,3 +82,13 @@ def packets(signal: Floats, rate_hz: float, size: int = 1024) -> list[VibPacket]
         )
         for seq, start in enumerate(range(0, signal.shape[1], size))
     ]
+
+
+def grid(samples: Iterable[NavSample], card: Card) -> Floats:
+    found = learning.segments(samples, structs.replace(card, context="any", submerged_only=False))
+    gap = np.full((len(card.channels), card.window), np.nan, np.float32)
+    return np.hstack([gap[:, :0], *(part for each in found for part in (gap, each.values))])[:, card.window :]
+
+
+def frames(packets: Iterable[VibPacket], card: Card) -> Iterator[Floats]:
+    return (view.values for view in learning.windows(packets, card))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from auvdiag.errors import AuvdiagError, FileError
+from auvdiag.models.card import UNKNOWN_FAULT
 from auvdiag.models.model import Model, load_model
 from auvdiag.settings import Settings
 
@@ -38,7 +39,7 @@ class Setup(NamedTuple):
             for label in model.card.labels
             if label.lower() != "normal"
         }
-        for label in self.settings.alarms.labels.keys() - faults:
+        for label in self.settings.alarms.labels.keys() - faults - {UNKNOWN_FAULT}:
             known = ", ".join(sorted(faults)) or "none"
             raise AuvdiagError(f"alarms.labels.{label} is no fault label of the models; they have {known}")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from auvdiag.engine.alarms.lifecycle import AlarmState
+from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.core import EngineState
 
 

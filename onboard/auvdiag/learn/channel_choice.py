@@ -79,7 +79,7 @@ class ChannelChoice(Struct, frozen=True, kw_only=True):
 def summarise(name: str, events: Iterable[Event], label: str = NORMAL) -> LogSummary:
     navigation = Engine(Setup(Settings(), {}), EngineState(0.0)).navigation
     state = navigation.state
-    tracks, context = state.screen.tracks, state.context
+    tracks, context = state.screen.tracks, navigation.context
     notes: list[dict[str, tuple[float | None, float | None]]] = []
     every_s, due_s, ever_armed, flown, thrusting, resting = NOTE_EVERY_S, 0.0, False, 0, 0, 0
     for event in events:

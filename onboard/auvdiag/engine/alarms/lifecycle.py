@@ -1,112 +1,166 @@
-"""The alarm life cycle. Each source has at most one standing alarm."""
+"""Turns findings into alarms. An alarm is a condition, and a new condition is always a new event."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
-from msgspec import Struct, structs
+from msgspec import structs
 
+from auvdiag.engine.alarms import wording
+from auvdiag.engine.alarms.state import AlarmState
+from auvdiag.engine.alarms.wording import Moment
+from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.events import Control
-from auvdiag.messages import SEVERITIES, Alarm, AlarmChange, Change, Severity
+from auvdiag.messages import SEVERITIES, Alarm, AlarmChange, Change
 
 MAX_SHELF_S = 86_400.0
+# Channels that fail this soon after each other have one cause, though their checks differ in speed.
+SAME_CAUSE_S = 15.0
+# Times that should be equal differ by less than this.
+ROUNDING_S = 1e-6
 
-
-class Finding(NamedTuple):
-    """What is wrong. It becomes an alarm's text: what, since when, on what evidence, and what to do."""
-
-    label: str
-    severity: Severity
-    evidence: str
-    advice: str
-    # On the sender's clock, or None when it has never been heard.
-    since_t: float | None
-    risk: float | None = None
-
-
-class AlarmState(Struct):
-    standing: dict[str, Alarm] = {}
-    # How many alarms each source has raised, which numbers the next.
-    raised: dict[str, int] = {}
-
-    def of(self, source: str) -> list[Alarm]:
-        return [alarm for alarm in self.standing.values() if alarm.source == source]
-
-    def drop(self, source: str) -> None:
-        """Forgets a source's alarms unannounced, for a replay under another model."""
-        self.standing = {key: alarm for key, alarm in self.standing.items() if alarm.source != source}
+# For each finding or recovery that is waiting out its `for_s`, when it was first returned.
+Timers = dict[str, float]
 
 
 class Alarms:
-    def __init__(self, state: AlarmState, publish: Callable[[AlarmChange], None]) -> None:
-        self._state, self._publish = state, publish
+    def __init__(
+        self, state: AlarmState, now: Callable[[], Moment], publish: Callable[[AlarmChange], None]
+    ) -> None:
+        self.state, self._now, self._publish = state, now, publish
         self.standing = state.standing
 
-    def report(self, source: str, finding: Finding) -> None:
-        """Raises, escalates or relabels. An alarm's severity never falls while it stands."""
-        alarm = self.standing.get(source)
-        if alarm is None:
-            number = self._state.raised[source] = self._state.raised.get(source, 0) + 1
-            alarm = self.standing[source] = Alarm(
-                id=f"{source}-{number}",
-                source=source,
-                label=finding.label,
-                severity=finding.severity,
-                risk=finding.risk,
-                text=_text(source, finding),
-                advice=finding.advice,
-            )
-            self._announce("raised", alarm)
-            return
-        worse = SEVERITIES.index(finding.severity) > SEVERITIES.index(alarm.severity)
-        if not worse and finding.label == alarm.label:
-            return
-        if worse or finding.label not in alarm.earlier_labels:
-            alarm.acknowledged = False
-        if worse:
-            alarm.severity, alarm.shelved_until_s = finding.severity, None
-        # Milder advice must not replace what the alarm's severity still calls for.
-        if finding.severity == alarm.severity:
-            alarm.advice = finding.advice
-        finding = finding._replace(advice=alarm.advice)
-        earlier = dict.fromkeys((*alarm.earlier_labels, alarm.label))
-        alarm.earlier_labels = tuple(label for label in earlier if label != finding.label)
-        alarm.label, alarm.risk, alarm.text = finding.label, finding.risk, _text(source, finding)
-        if alarm.earlier_labels:
-            alarm.text += f" Earlier: {', '.join(alarm.earlier_labels)}."
-        self._announce("escalated" if worse else "relabelled", alarm)
+    def apply(self, outcomes: Iterable[Outcome]) -> None:
+        """For outcomes that have had their wait already."""
+        findings: dict[tuple[str, str, str | None], list[Finding]] = {}
+        recovered: dict[str, set[str | None]] = {}
+        for outcome in outcomes:
+            if isinstance(outcome, Recovery):
+                if outcome.alarm.acknowledged or not outcome.latched:
+                    recovered.setdefault(outcome.alarm.id, set()).add(outcome.channel)
+            elif self._is_news(outcome):
+                key = outcome.source, outcome.label, outcome.part
+                findings.setdefault(key, []).append(outcome)
+        for alarm_id, channels in recovered.items():
+            if alarm := self.standing.get(alarm_id):
+                self._recover(alarm, channels)
+        for finding in sorted(map(_join, findings.values()), key=_gravity):
+            self._report(finding)
 
-    def clear(self, source: str, reason: str = "recovered") -> None:
-        if alarm := self.standing.pop(source, None):
-            self._announce("cleared", alarm, reason)
-
-    def find(self, alarm_id: str | None) -> Alarm | None:
-        return next((alarm for alarm in self.standing.values() if alarm.id == alarm_id), None)
+    def gravest_first(self) -> list[Alarm]:
+        return sorted(self.standing.values(), key=_gravity)
 
     def refusal(self, request: Control) -> str | None:
         """Why a request about an alarm cannot be carried out."""
-        if self.find(request.id) is None:
+        if request.id not in self.standing:
             return f"no standing alarm has the id {request.id!r}"
         if request.op == "shelve" and not 0 < (request.seconds or 0) <= MAX_SHELF_S:
             return f"shelving needs `seconds`, above 0 and at most {MAX_SHELF_S:g}"
         return None
 
-    def obey(self, request: Control, alarm: Alarm, uptime_s: float) -> None:
+    def obey(self, request: Control, alarm: Alarm) -> None:
         if request.op == "shelve":
-            alarm.shelved_until_s = uptime_s + (request.seconds or 0)
+            alarm.shelved_until_s = self._now().uptime_s + (request.seconds or 0)
             self._announce("shelved", alarm)
         elif request.op == "unshelve":
             self._unshelve(alarm)
-        else:
+        elif request.op == "ack":
             if not alarm.acknowledged:
                 alarm.acknowledged = True
                 self._announce("acknowledged", alarm)
             if request.reset:
-                self.clear(alarm.source, "reset")
+                self._clear(alarm, "reset")
 
     def expire_shelves(self, uptime_s: float) -> None:
         for alarm in self.standing.values():
             if uptime_s >= (alarm.shelved_until_s or 0):
                 self._unshelve(alarm)
+
+    def _kin(self, finding: Finding) -> list[Alarm]:
+        return [
+            alarm
+            for alarm in self.state.of(finding.source)
+            if alarm.part == finding.part and (finding.exclusive or alarm.label == finding.label)
+        ]
+
+    def _is_news(self, finding: Finding) -> bool:
+        return not any(
+            alarm.label == finding.label
+            and not _is_worse(finding, alarm)
+            and (finding.exclusive or set(finding.channels) <= set(alarm.channels))
+            for alarm in self._kin(finding)
+        )
+
+    def _report(self, finding: Finding) -> None:
+        kin = self._kin(finding)
+        fresh = tuple(name for name in finding.channels if not any(name in each.channels for each in kin))
+        if not kin:
+            self._raise(finding)
+        elif fresh and not finding.exclusive:
+            self._extend(kin[-1], finding._replace(channels=fresh))
+        elif finding.label != kin[-1].label or _is_worse(finding, kin[-1]):
+            self._relabel(kin[-1], finding)
+
+    def _raise(self, finding: Finding) -> None:
+        source = finding.source
+        number = self.state.raised[source] = self.state.raised.get(source, 0) + 1
+        alarm = Alarm(
+            id=f"{source}-{number}",
+            source=source,
+            label=finding.label,
+            severity=finding.severity,
+            risk=None,
+            text="",
+            advice=finding.advice,
+        )
+        self.standing[alarm.id] = alarm
+        self._word(alarm, finding)
+        self._announce("raised", alarm)
+
+    def _extend(self, alarm: Alarm, finding: Finding) -> None:
+        """More channels join an alarm only if they failed with it, and nobody has yet dismissed it."""
+        began_s = self._now().uptime_s - finding.ago_s
+        together = alarm.since_s is not None and abs(began_s - alarm.since_s) <= SAME_CAUSE_S
+        if not together or alarm.acknowledged or alarm.shelved_until_s or _is_worse(finding, alarm):
+            self._raise(finding)
+            return
+        alarm.channels += finding.channels
+        alarm.text += f" Also: {', '.join(finding.channels)}."
+        self._announce("relabelled", alarm)
+
+    def _relabel(self, alarm: Alarm, finding: Finding) -> None:
+        """An alarm's severity never falls while it stands."""
+        worse = _is_worse(finding, alarm)
+        if worse or finding.label not in alarm.earlier_labels:
+            alarm.acknowledged, alarm.shelved_until_s = False, None
+        if worse:
+            alarm.severity = finding.severity
+        # Milder advice must not replace what the alarm's severity still calls for.
+        if finding.severity == alarm.severity:
+            alarm.advice = finding.advice
+        earlier = dict.fromkeys((*alarm.earlier_labels, alarm.label))
+        alarm.earlier_labels = tuple(label for label in earlier if label != finding.label)
+        self._word(alarm, finding._replace(advice=alarm.advice))
+        self._announce("escalated" if worse else "relabelled", alarm)
+
+    def _word(self, alarm: Alarm, finding: Finding) -> None:
+        now = self._now()
+        alarm.label, alarm.risk = finding.label, finding.risk
+        alarm.part, alarm.channels = finding.part, finding.channels
+        alarm.measured, alarm.expected = finding.measured, finding.expected
+        alarm.headline = wording.headline(finding.part, finding.label)
+        alarm.text = wording.text(finding, now, alarm.earlier_labels)
+        alarm.since_s = max(0.0, now.uptime_s - finding.ago_s)
+
+    def _recover(self, alarm: Alarm, channels: set[str | None]) -> None:
+        """A channel that works leaves the alarm, so that its next failure is news."""
+        left = tuple(name for name in alarm.channels if name not in channels)
+        if left and None not in channels:
+            alarm.channels = left
+        else:
+            self._clear(alarm, "recovered")
+
+    def _clear(self, alarm: Alarm, reason: str) -> None:
+        del self.standing[alarm.id]
+        self._announce("cleared", alarm, reason)
 
     def _unshelve(self, alarm: Alarm) -> None:
         if alarm.shelved_until_s is not None:
@@ -117,6 +171,36 @@ class Alarms:
         self._publish(AlarmChange(event=event, reason=reason, **structs.asdict(alarm)))
 
 
-def _text(source: str, finding: Finding) -> str:
-    since = "start-up" if finding.since_t is None else f"t={finding.since_t:.1f} s"
-    return f"{finding.label} on {source} since {since}: {finding.evidence}. {finding.advice}"
+def lasting(outcomes: Iterable[Outcome], timers: Timers, now_s: float) -> list[Outcome]:
+    """Those that have lasted their `for_s`. One that is missing from a call starts again."""
+    earlier, kept = timers.copy(), []
+    timers.clear()
+    for outcome in outcomes:
+        if isinstance(outcome, Recovery):
+            key = f"{outcome.alarm.id} {outcome.channel}"
+        else:
+            key = f"{outcome.source} {outcome.label} {outcome.part} {outcome.channels}"
+        waited_s = now_s - timers.setdefault(key, earlier.get(key, now_s))
+        if waited_s + ROUNDING_S >= outcome.for_s:
+            if isinstance(outcome, Finding) and waited_s > outcome.ago_s:
+                outcome = outcome._replace(ago_s=waited_s)
+            kept.append(outcome)
+    return kept
+
+
+def _gravity(each: Finding | Alarm) -> int:
+    """Sorts the gravest first."""
+    return -SEVERITIES.index(each.severity)
+
+
+def _is_worse(finding: Finding, alarm: Alarm) -> bool:
+    return _gravity(finding) < _gravity(alarm)
+
+
+def _join(findings: list[Finding]) -> Finding:
+    """One condition found several times, as on each channel of a sensor."""
+    gravest = min(findings, key=_gravity)
+    channels = tuple(dict.fromkeys(name for finding in findings for name in finding.channels))
+    others = ", ".join(name for name in channels if name not in gravest.channels)
+    evidence = f"{gravest.evidence} (also {others})" if others else gravest.evidence
+    return gravest._replace(channels=channels, evidence=evidence)

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from auvdiag.messages import Severity
-from auvdiag.models.card import Card
+from auvdiag.models.card import UNKNOWN_FAULT, Card
 from auvdiag.settings import Alarms, Label
 
 # With the first paper's costs, severe propeller damage is critical and slight damage a warning.
 CRITICAL_COST = 0.8
 WARNING_COST = 0.4
+UNNAMED = ("anomaly", UNKNOWN_FAULT)
 
 ADVICE = {
     "added_weight": "Check buoyancy, and look for a leak or a snagged load.",
@@ -19,6 +20,7 @@ ADVICE = {
     "loose_mount": "Reduce this thruster's speed, and check its bolts.",
     "unbalance": "Reduce this thruster's speed, and inspect its blades.",
     "two_blade_unbalance": "Reduce this thruster's speed, and inspect its blades.",
+    UNKNOWN_FAULT: "Reduce speed, and inspect the vehicle: the nearest label is only a hint.",
     "anomaly": "Check the channels named, and consider ending the dive.",
 }
 ADVICE_BY_SEVERITY = {
@@ -36,18 +38,38 @@ class Rule(NamedTuple):
     advice: str
 
 
-def rules(card: Card, alarms: Alarms) -> list[Rule]:
-    """One for each label, in the model's order."""
-    made = []
-    for label, own_cost in zip(card.labels, card.miss_costs, strict=True):
-        given = alarms.labels.get(label, Label())
-        cost = own_cost if given.cost is None else given.cost
-        severity = given.severity or _severity(cost)
-        threshold = given.threshold or alarms.threshold or card.threshold
-        advice = given.advice or ADVICE.get(label) or ADVICE_BY_SEVERITY[severity]
-        made.append(Rule(label, cost, threshold, severity, advice))
-    return made
+class Policy(NamedTuple):
+    # One for each label, in the model's order.
+    rules: list[Rule]
+    costs: list[float]
+    normal: int
+    false_alarm_cost: float
 
 
-def _severity(cost: float) -> Severity:
+def rule(label: str, cost: float, threshold: float, alarms: Alarms) -> Rule:
+    """A model's own figures for a label, with what the configuration puts in their place."""
+    given = alarms.labels.get(label, Label())
+    cost = cost if given.cost is None else given.cost
+    severity = given.severity or _severity(label, cost)
+    advice = given.advice or ADVICE.get(label) or ADVICE_BY_SEVERITY[severity]
+    return Rule(label, cost, given.threshold or alarms.threshold or threshold, severity, advice)
+
+
+def make_policy(rules: list[Rule], normal: int, false_alarm_cost: float, alarms: Alarms) -> Policy:
+    cost = false_alarm_cost if alarms.false_alarm_cost is None else alarms.false_alarm_cost
+    return Policy(rules, [each.cost for each in rules], normal, cost)
+
+
+def card_policy(card: Card, alarms: Alarms) -> Policy:
+    rules = [
+        rule(label, cost, card.thresholds.get(label, card.threshold), alarms)
+        for label, cost in zip(card.labels, card.miss_costs, strict=True)
+    ]
+    return make_policy(rules, card.normal, card.false_alarm_cost, alarms)
+
+
+def _severity(label: str, cost: float) -> Severity:
+    # Control software ends the dive on `critical`, which is too much for what is merely unusual.
+    if label in UNNAMED:
+        return "warning"
     return "critical" if cost >= CRITICAL_COST else "warning" if cost >= WARNING_COST else "advisory"

@@ -38,13 +38,22 @@ class Sender(Struct):
     far_back: int = 0
     # Packets in a row on which the clock gained seconds on the receiver's.
     leaps: int = 0
+    # Packets from so far back that they were of no use.
+    strays: int = 0
+
+    def repeat(self) -> Arrival:
+        self.counters.received += 1
+        self.counters.repeated += 1
+        return Arrival.REPEAT
 
     def admit(self, seq: int | None, t: float, at: float) -> Arrival:
         self.counters.received += 1
         if self.t is None:
             return self._begin(seq, t, at)
         elapsed = t - self.t
-        stride = None if seq is None or self.seq is None else _stride(self.seq, seq)
+        # A number that stands still while time goes on is no count.
+        uncounted = seq is None or self.seq is None or (seq == self.seq and elapsed > 0)
+        stride = None if uncounted else _stride(self.seq or 0, seq or 0)
         if stride is None:
             if elapsed < 0:
                 return self._look_back(seq, t, at, None, -elapsed)
@@ -75,6 +84,7 @@ class Sender(Struct):
             self.far_back += 1
             if seq == 0 or t == 0 or at - self.at > LATE_S or self.far_back >= RESTART_PACKETS:
                 return self._begin(seq, t, at)
+            self.strays += 1
         if back is None:
             return Arrival.LATE
         if back < HISTORY:

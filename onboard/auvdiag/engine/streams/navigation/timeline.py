@@ -6,6 +6,7 @@ through the times at which their packets are received.
 
 from msgspec import Struct, field
 
+from auvdiag.engine.streams.navigation.clock import Clock
 from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.events import NavSample
 
@@ -17,6 +18,7 @@ ADJUST_S = 1.0
 
 class Member(Struct):
     sender: Sender = field(default_factory=Sender)
+    clock: Clock = field(default_factory=Clock)
     offset_s: float = 0.0
     # Queueing only delays packets, so the least lag seen since the last adjustment is the true one.
     least_lag_s: float = ADJUST_S
@@ -43,22 +45,26 @@ class Timeline(Struct):
         joined = member is None
         if member is None:
             member = self.members[sample.input] = Member(adjusted_at=at)
-        arrival = member.sender.admit(sample.seq, sample.t, at)
+        stamp = member.clock.read(sample)
+        if stamp is None:
+            return member.sender.repeat(), self.now_s, member.sender
+        seq, t = stamp
+        arrival = member.sender.admit(seq, t, at)
         if arrival is Arrival.RESTART:
-            member.offset_s = self.now_s + (0.0 if self.at is None else at - self.at) - sample.t
+            member.offset_s = self.now_s + (0.0 if self.at is None else at - self.at) - t
         if sample.input != self.leader and arrival < Arrival.LATE:
-            self._align(sample, member)
-        time_s = sample.t + member.offset_s
+            self._align(sample, t, member)
+        time_s = t + member.offset_s
         if time_s >= self.now_s or arrival is Arrival.RESTART:
             self.now_s, self.at = time_s, at
         return Arrival.NEXT if joined else arrival, time_s, member.sender
 
-    def _align(self, sample: NavSample, member: Member) -> None:
+    def _align(self, sample: NavSample, t: float, member: Member) -> None:
         if self.leader is None:
             self.leader = sample.input
             return
         leader = self.members[self.leader]
-        time_s, silent_s = sample.t + member.offset_s, sample.at - leader.sender.at
+        time_s, silent_s = t + member.offset_s, sample.at - leader.sender.at
         if silent_s > SILENT_S + 3 * leader.sender.period_s:
             member.offset_s += max(0.0, self.now_s - time_s)
             self.leader = sample.input

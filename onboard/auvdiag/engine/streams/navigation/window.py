@@ -18,6 +18,13 @@ class WindowState(Struct):
     head: int = 0
     origin_s: float = 0.0
     head_s: float = 0.0
+    # Counts the times that it has lost its past.
+    breaks: int = 0
+    # When the vehicle left the context that the model was trained in.
+    paused_s: float | None = None
+    # Steps with readings since the last diagnosis, and the `head` then.
+    fresh: int = 0
+    diagnosed: int = 0
 
 
 class Window:
@@ -44,6 +51,7 @@ class Window:
             return False
         if advance >= self._size:
             state.length, state.head, state.origin_s = 1, 0, time_s
+            state.breaks += 1
         else:
             # Each row's oldest cells land at the end of the row before, which is overwritten next.
             self._flat[:-advance] = self._flat[advance:]
@@ -61,6 +69,7 @@ class Window:
 
     def keep(self, steps: int) -> None:
         self.state.length = min(self.state.length, steps)
+        self.state.breaks += 1
 
     def _advance(self, time_s: float) -> int:
         state = self.state

@@ -1,0 +1,1 @@
+"""Vibration: one thruster's packets, cut into `frames` for each model."""

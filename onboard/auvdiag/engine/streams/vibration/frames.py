@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
+from auvdiag.engine.context import STOPPED
 from auvdiag.events import Floats, VibPacket
 from auvdiag.models.card import Card
 
@@ -16,8 +17,6 @@ JITTER_S = 0.04
 MAX_G = 1e5
 # The share of samples that may sit on an axis's extreme values.
 CLIPPED_SHARE = 0.02
-# The one flaw that is no sign of trouble.
-STOPPED = "the thruster is stopped"
 
 
 class FramerState(Struct):

@@ -7,6 +7,12 @@ from msgspec import Struct
 # An estimate rests on this many intervals, or on at least three that span this long.
 INTERVALS = 32
 SPAN_S = 3.0
+# Intervals under this share of the mean are bursts. Of the rest, those near this quantile lost nothing.
+BURST_SHARE = 1 / 12
+SHORT_QUANTILE = 0.1
+WHOLE_RATIO = 1.75
+# Loss makes at most a quarter of the intervals twice as long. More than this is uneven stamping.
+JITTER_SHARE = 0.35
 
 # A reading's time, its packet's place among those received, and how far that packet moved `seq`, if any.
 Mark = tuple[float, int, int]
@@ -43,7 +49,9 @@ def _shortest(marks: list[Mark], mean_s: float) -> float:
         (time_s - last_s) / (stride if stride and packet == last_packet + 1 else 1)
         for (last_s, last_packet, _), (time_s, packet, stride) in pairwise(marks)
     )
-    ordered = sorted(interval for interval in intervals if interval > mean_s / 12) or [mean_s]
-    longest = 1.75 * ordered[len(ordered) // 10]
+    ordered = sorted(interval for interval in intervals if interval > mean_s * BURST_SHARE) or [mean_s]
+    longest = WHOLE_RATIO * ordered[int(len(ordered) * SHORT_QUANTILE)]
     whole = [interval for interval in ordered if interval < longest]
-    return sum(whole) / len(whole)
+    period_s = sum(whole) / len(whole)
+    doubled = sum(longest <= interval < 2.5 * period_s for interval in ordered)
+    return mean_s if doubled > max(len(whole), JITTER_SHARE * len(ordered)) else period_s

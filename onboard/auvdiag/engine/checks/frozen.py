@@ -1,0 +1,231 @@
+"""A reading stays exactly the same where its own noise, or motion that must move it, says it cannot."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from auvdiag.channels import ANGLES, SWITCHES, describe, is_command
+from auvdiag.engine.checks.stale import DOUBT_PERIODS, DOUBT_S
+from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault, amount
+from auvdiag.engine.findings import Outcome, Recovery
+from auvdiag.engine.tracks import PER_METRE, Track
+from auvdiag.messages import Alarm
+
+ADVICE = "Distrust this sensor, and end the dive if control needs it."
+FROZEN = SensorFault("frozen", "warning", ADVICE, distrust="wrong")
+# A change must be this many steps of a channel's resolution to be sure to show.
+STEPS = 2.5
+# A channel is noisy while it wobbles by that much at this share of its last few looks.
+NOISY_SHARE = 0.7
+NOISE_MEMORY = 10
+# A still reading needs this many readings, and this much motion: a few times the most that proved harmless.
+READINGS = 8
+MOTION_S = 1.5
+HARMLESS_TIMES = 3
+# Without noise or a witness, far more motion. Less for what has never changed at all.
+QUIET_MOTION_S = 120.0
+UNCHANGED_MOTION_S = 5.0
+# So many noisy channels never stop together, however calm the water.
+MANY = 3
+# A frozen sensor may jump once, as to zero. It works again after this many changes.
+THAW_CHANGES = 3
+# Beyond this tilt in degrees, an angle's change is no longer its gyro's rate.
+LEVEL_DEG = 30.0
+# The mean command must move this many µs to be sure to move the current, unless next to none flows.
+THRUST_US = 60.0
+NO_CURRENT_A = 0.5
+# The least that a tilt which counts as motion does to an accelerometer, in m/s2.
+GRAVITY_STEP = 0.7
+# The channel whose motion must move each.
+WITNESSES = {"depth": "pressure", "pressure": "depth", "accel_x": "pitch", "accel_y": "roll"}
+# Temperature, charge and switches may rest for minutes whatever the vehicle does.
+EXEMPT = frozenset({"hull_pressure", "hull_temperature", "voltage", *SWITCHES})
+
+
+class Stillness(Struct):
+    """What is remembered of one channel from look to look."""
+
+    value: float
+    read_s: float
+    # Where it last counted as moving, and its extremes, at which it may be clamped.
+    anchor: float
+    low: float
+    high: float
+    first: float
+    step: float = 0.0
+    slope: float = 0.0
+    noise: float = 0.0
+    looks: int = 0
+    changed_s: float = 0.0
+    # Since it last changed: seconds of any motion, and of motion that must have moved it.
+    motion_s: float = 0.0
+    witnessed_s: float = 0.0
+    harmless_s: float = 0.0
+    # The value of its longest rest, and how long that was.
+    rest: float = 0.0
+    rest_s: float = 0.0
+    # Changes still needed before it is trusted.
+    thaw: int = 0
+
+    @property
+    def noisy(self) -> bool:
+        return self.looks >= NOISE_MEMORY / 2 and self.noise >= NOISY_SHARE
+
+
+class Frozen(Struct):
+    channels: dict[str, Stillness] = {}
+    thrust_us: float = 0.0
+
+    def run(self, view: CheckView) -> Iterator[Outcome]:
+        alarmed = dict(view.alarmed("frozen"))
+        moved: dict[str, float] = {}
+        still: dict[str, Stillness] = {}
+        for name, track in view.tracks.items():
+            if track.value is None or name in EXEMPT or is_command(name) or name in view.distrusted:
+                continue
+            if (memory := self.channels.get(name)) is None:
+                value = track.value
+                memory = self.channels[name] = Stillness(value, track.read_s, value, value, value, value)
+                memory.changed_s, memory.thaw = track.changed_s, THAW_CHANGES * (name in alarmed)
+            if track.read_s > memory.read_s and _look(name, track, track.value, memory, moved):
+                if name in alarmed and not memory.thaw:
+                    yield Recovery(alarmed[name], name, for_s=0.0)
+            else:
+                still[name] = memory
+        self._note_thrust(view, moved)
+        if still and view.context.armed is not False:
+            self._freeze(view, still, moved)
+        for name, memory in self.channels.items():
+            if name in view.distrusted or not (memory.thaw or (name in still and memory.motion_s)):
+                continue
+            track = view.tracks[name]
+            said = f"{name} stays at {amount(name, memory.value)} while the vehicle moves"
+            found = FROZEN.on(name, said, view.time_s - track.changed_s)._replace(
+                measured={name: memory.value}
+            )
+            if memory.thaw:
+                yield found
+            elif _is_suspect(track, memory):
+                yield found._replace(for_s=SUSPECT)
+
+    def reset(self, alarm: Alarm) -> None:
+        for name in alarm.channels if alarm.label == "frozen" else ():
+            self.channels.pop(name, None)
+
+    def _note_thrust(self, view: CheckView, moved: dict[str, float]) -> None:
+        stopped, pwms = view.context.pwm_stopped, view.context.pwms
+        if stopped and pwms:
+            thrust_us = sum(abs((view.tracks[name].value or stopped) - stopped) for name in pwms) / len(pwms)
+            if abs(thrust_us - self.thrust_us) > THRUST_US:
+                self.thrust_us, moved["thrust"] = thrust_us, 0.0
+
+    def _freeze(self, view: CheckView, still: dict[str, Stillness], moved: dict[str, float]) -> None:
+        context, moving = view.context, bool(moved.keys() - {"thrust"})
+        stopped = [name for name, memory in still.items() if memory.noisy and _is_long(view, name)]
+        all_stopped = len(stopped) >= MANY and context.under_way
+        for name, memory in still.items():
+            track, channel = view.tracks[name], describe(name)
+            if memory.thaw or not (track.varied or memory.value):
+                continue
+            witnessed = self._is_witnessed(name, memory, track, moved, view)
+            # At the surface a depth may be clamped, and other channels have places of rest.
+            clamped = (
+                context.submerged is False
+                if track.per_metre
+                else not channel.motion and _is_parked(name, memory)
+            )
+            shaken = moving or all_stopped or (context.thrusting and not track.per_metre)
+            memory.witnessed_s += view.seconds * witnessed
+            memory.motion_s += view.seconds * bool(witnessed or (shaken and not clamped))
+            if memory.motion_s >= max(MOTION_S, HARMLESS_TIMES * memory.harmless_s) and _is_long(view, name):
+                # A heading in whole degrees may hold from the start.
+                unchanged = not track.varied and not (name == "yaw" and memory.value.is_integer())
+                needed_s = UNCHANGED_MOTION_S if unchanged else QUIET_MOTION_S
+                quiet = channel.motion and context.under_way and memory.motion_s >= needed_s
+                if memory.noisy or quiet:
+                    memory.thaw = THAW_CHANGES
+            if (
+                memory.witnessed_s >= MOTION_S
+                and track.read_s - track.changed_s >= view.limits.frozen_after_s
+            ):
+                memory.thaw = THAW_CHANGES
+
+    def _is_witnessed(
+        self, name: str, memory: Stillness, track: Track, moved: dict[str, float], view: CheckView
+    ) -> bool:
+        """Whether another channel has just shown a change that this one cannot miss."""
+        least = STEPS * track.resolution if track.varied else 0.0
+        if name == "current":
+            return "thrust" in moved and track.varied and abs(memory.value) > NO_CURRENT_A
+        if track.per_metre:
+            other = WITNESSES[name]
+            # An autopilot holds its depth at zero in the air, while the pressure follows the waves.
+            wet = name == "pressure" or view.context.submerged or view.context.thrusting
+            return bool(wet) and moved.get(other, 0.0) / PER_METRE[other] > least / track.per_metre
+        if name in WITNESSES:
+            return WITNESSES[name] in moved and self._is_level() and least < GRAVITY_STEP
+        angle = name.removesuffix("_rate")
+        if angle not in ANGLES or not self._is_level():
+            return False
+        turning, gyro = self.channels.get(angle), self.channels.get(f"{angle}_rate")
+        if turning is None or gyro is None:
+            return False
+        fast = max(describe(name).motion or 0.0, least)
+        if name == angle:
+            return abs(gyro.value) > fast and not gyro.motion_s
+        return angle in moved and abs(turning.slope - gyro.value) > fast
+
+    def _is_level(self) -> bool:
+        tilts = (self.channels.get(name) for name in ("roll", "pitch"))
+        return all(abs(tilt.value) < LEVEL_DEG for tilt in tilts if tilt)
+
+
+def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[str, float]) -> bool:
+    """Notes a fresh reading. Returns whether the channel has changed since the last look."""
+    step, seconds = value - memory.value, track.read_s - memory.read_s
+    before, memory.value, memory.read_s = memory.value, value, track.read_s
+    if track.changed_s == memory.changed_s:
+        memory.slope = 0.0
+        return False
+    travel = value - memory.anchor
+    if name in ANGLES:
+        step, travel = (step + 180) % 360 - 180, (travel + 180) % 360 - 180
+    motion = describe(name).motion
+    if motion and abs(travel) > motion:
+        memory.anchor, moved[name] = value, abs(travel)
+    # Steady travel may end at any time, as on the bottom. Only a wobble is noise.
+    wobbled = abs(step - memory.step) > STEPS * track.resolution
+    if memory.thaw:
+        memory.thaw -= 1
+    else:
+        memory.harmless_s = max(memory.harmless_s, memory.motion_s)
+        rested = track.changed_s - memory.changed_s > 2 * seconds
+        if rested and track.changed_s - memory.changed_s > memory.rest_s:
+            memory.rest, memory.rest_s = before, track.changed_s - memory.changed_s
+        memory.looks += 1
+        memory.noise += (wobbled - memory.noise) / min(memory.looks, NOISE_MEMORY)
+        memory.noise *= 1 - rested * 2 / NOISE_MEMORY
+    memory.low, memory.high = min(memory.low, value), max(memory.high, value)
+    memory.step, memory.slope, memory.changed_s = step, step / seconds, track.changed_s
+    memory.motion_s = memory.witnessed_s = 0.0
+    return True
+
+
+def _is_parked(name: str, memory: Stillness) -> bool:
+    """At the end of its travel, at zero, or where it began or has rested before."""
+    idle = name == "current" and abs(memory.value) <= NO_CURRENT_A
+    return idle or memory.value in (memory.low, memory.high, memory.rest, memory.first, 0.0)
+
+
+def _is_long(view: CheckView, name: str) -> bool:
+    track = view.tracks[name]
+    return track.read_s - track.changed_s >= max(
+        view.limits.frozen_after_s, READINGS * (track.period_s or 0.0)
+    )
+
+
+def _is_suspect(track: Track, memory: Stillness) -> bool:
+    unusual = memory.witnessed_s or (memory.noisy and memory.motion_s > memory.harmless_s)
+    return bool(unusual) and track.read_s - track.changed_s > max(
+        DOUBT_S, DOUBT_PERIODS * (track.period_s or 0.0)
+    )

@@ -1,0 +1,72 @@
+"""A channel has stopped while others go on. The limit follows its own rate."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from auvdiag.channels import describe
+from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault
+from auvdiag.engine.findings import Outcome, Recovery
+
+STALE = SensorFault("stale", "warning", "Check the sensor's cable and its driver.", distrust="missing")
+# In a channel's own periods: when it is stale, and when in doubt. Doubt takes longer than heavy loss does.
+STALE_PERIODS = 10
+DOUBT_PERIODS = 4
+DOUBT_S = 0.7
+# A channel that was sent fewer times than this has no rate to fall behind.
+MIN_READINGS = 4
+# A glider switches sensors off while it drifts this shallow between dives. They show as stale, with no alarm.
+AFLOAT_M = 1.5
+# An autopilot says nothing of its leak probes while it is in failsafe for another cause.
+INTERMITTENT = ("leak",)
+
+
+class Stale(Struct):
+    # When each stale channel was last seen. It stays stale through a restart of the whole stream.
+    seen_s: dict[str, float] = {}
+    dived: bool = False
+    afloat_s: float | None = None
+
+    def holds(self, name: str, seen_s: float) -> bool:
+        return self.seen_s.get(name) == seen_s
+
+    def run(self, view: CheckView) -> Iterator[Outcome]:
+        now_s, silent = view.time_s, []
+        for name, track in view.tracks.items():
+            seen_s = track.marks[-1][0]
+            if now_s - seen_s <= DOUBT_S or not (rate := track.rate) or name in INTERMITTENT:
+                continue
+            if not self.holds(name, seen_s):
+                silent_s = now_s - max(seen_s, view.resumed_s)
+                unused = not (track.varied or track.value or name == "armed")
+                if unused or silent_s <= max(DOUBT_S, DOUBT_PERIODS * rate.period_s):
+                    continue
+                if not rate.estimate_s and len(track.marks) < MIN_READINGS:
+                    continue
+                if silent_s > max(view.limits.alarm_after_s, STALE_PERIODS * rate.period_s):
+                    self.seen_s[name] = seen_s
+            silent.append(name)
+
+        context, depth_m = view.context, view.value("depth")
+        shallow = depth_m is not None and depth_m < AFLOAT_M and "depth" not in silent
+        self.dived = self.dived or (depth_m is not None and not shallow)
+        if self.dived and shallow and context.armed is None and not context.thrusting:
+            self.afloat_s = now_s
+        # Swell washes over it.
+        swell_s = STALE_PERIODS * (view.tracks["depth"].period_s or 0.0) if "depth" in view.tracks else 0.0
+        afloat = self.afloat_s is not None and now_s - self.afloat_s <= swell_s
+        alarmed = dict(view.alarmed("stale"))
+        # Several sensors fall silent together when their link does.
+        sensors = {
+            describe(name).sensor for name in silent if name not in alarmed or alarmed[name].part == "link"
+        }
+        for name in silent:
+            part = alarmed[name].part if name in alarmed else "link" if len(sensors) > 1 else None
+            seen_s = view.tracks[name].seen_s
+            found = STALE.on(name, f"{name} has stopped arriving", now_s - seen_s, part)
+            excused = afloat and name not in alarmed and name not in view.limits.expect
+            yield found if self.holds(name, seen_s) and not excused else found._replace(for_s=SUSPECT)
+        for name, alarm in alarmed.items():
+            back = view.tracks.get(name)
+            if back and back.rate and name not in silent and back.seen_s >= view.resumed_s:
+                yield Recovery(alarm, name)

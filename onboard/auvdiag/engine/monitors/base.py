@@ -1,0 +1,88 @@
+"""What every monitor does: publish on its own topic, also while it has nothing to judge."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from auvdiag.engine.alarms.lifecycle import Alarms
+from auvdiag.engine.context import Context
+from auvdiag.messages import Diagnosis, State
+from auvdiag.models.card import Card
+from auvdiag.settings import Settings
+
+REPEAT_EVERY_S = 1.0
+
+
+class Surroundings(NamedTuple):
+    """What the engine shares with its streams and monitors."""
+
+    settings: Settings
+    context: Context
+    alarms: Alarms
+    publish: Callable[[str, Diagnosis], None]
+
+
+class MonitorState(Struct, kw_only=True):
+    sha256: str
+    latest: Diagnosis | None = None
+    published_at: float = 0.0
+    input_at: float = 0.0
+    # Whether the latest diagnosis is a verdict, and when one last rested on data that counts as evidence.
+    judged: bool = False
+    weighed_at: float = 0.0
+
+
+class Monitor:
+    def __init__(self, source: str, card: Card, state: MonitorState, around: Surroundings) -> None:
+        self.source, self.card, self.state, self.around = source, card, state, around
+        self._topic = f"fault.{source}"
+        # Seconds of data that it needs before its first verdict.
+        self.warm_up_s = (card.min_steps if card.kind == "navigation" else card.window) / card.rate_hz
+        # The input that the next diagnosis answers.
+        self.at = self.time_s = 0.0
+        self.t: float | None = None
+        self.seq: int | None = None
+
+    def attend(self, at: float, time_s: float, t: float, seq: int | None) -> None:
+        self.at = self.state.input_at = at
+        self.time_s, self.t, self.seq = time_s, t, seq
+
+    def forget(self) -> None:
+        """What was seen so far no longer bears on what comes: a new start, a repair, motors off."""
+
+    def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
+        diagnosis = Diagnosis(state=state, reason=reason, filled=filled, model=self.card.name)
+        self.say(diagnosis, judged=False)
+
+    def say(self, diagnosis: Diagnosis, judged: bool = True, weighed: bool = True) -> None:
+        state, alarms = self.state, self.around.alarms
+        diagnosis.t, diagnosis.input_seq = self.t, self.seq
+        if alarms.standing:
+            diagnosis.alarms = [alarm.id for alarm in alarms.gravest_first() if alarm.source == self.source]
+        state.latest, state.published_at, state.judged = diagnosis, self.at, judged
+        if judged and weighed:
+            state.weighed_at = self.at
+        self.around.publish(self._topic, diagnosis)
+
+    def idle(
+        self, at: float, t: float | None, stale: str | None, patience_s: float, cause: str | None
+    ) -> None:
+        """Speaks up without input: on a change of state, and otherwise once a second."""
+        state, latest = self.state, self.state.latest
+        due = at - state.published_at >= REPEAT_EVERY_S
+        if not (due or stale or latest is None):
+            return
+        self.at, self.t, self.seq = at, t, None
+        if stale:
+            state.input_at = at
+            if due or latest is None or latest.state != "stale":
+                self.abstain("stale", stale)
+        elif latest is None:
+            self.abstain("starting", "waiting for input")
+        elif at - state.input_at > max(patience_s, (2 + self.card.hop) / self.card.rate_hz):
+            self.abstain("unknown", cause or "the input that arrives is of no use to the model")
+        elif latest.state == "stale":
+            self.abstain("starting", "the input has resumed")
+        else:
+            self.say(structs.replace(latest, alarms=[]), state.judged, weighed=False)

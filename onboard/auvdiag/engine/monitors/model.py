@@ -1,0 +1,174 @@
+"""A classifier or a baseline on one stream: predictions become diagnoses, evidence and findings."""
+
+from operator import mul
+
+from msgspec import field
+
+from auvdiag.channels import CHANNELS, describe
+from auvdiag.engine.alarms.evidence import Evidence
+from auvdiag.engine.alarms.policy import Rule, card_policy, rule
+from auvdiag.engine.findings import Finding, Outcome, Recovery
+from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
+from auvdiag.messages import Diagnosis, State
+from auvdiag.models.card import UNKNOWN_FAULT
+from auvdiag.models.features import View
+from auvdiag.models.model import Model, Prediction
+
+# Data that cannot be judged alarms after this long, on a stream that had been diagnosed for as long.
+UNFAMILIAR_S = 3.0
+UNFAMILIAR_ADVICE = "This model cannot diagnose now; check the vehicle and its sensors."
+# A fault unlike any label alarms after this long, unless the model states otherwise.
+NOVEL_S = 1.0
+# Up to this many channels are named, if they bear this share of the leader's blame.
+MAX_BLAMED = 3
+BLAMED_SHARE = 1 / 3
+# Blame wanders within one anomaly. A new sensor must lead this long to be a new condition.
+NEW_LEAD_S = 1.5
+# Alarms that name what is wrong with the vehicle, and so explain its odd motion.
+EXPLAINING = ("parts", "vehicle")
+
+
+class ModelState(MonitorState, kw_only=True):
+    evidence: Evidence = field(default_factory=Evidence)
+    diagnosed_s: float = 0.0
+    unfamiliar_s: float = 0.0
+    novel_s: float = 0.0
+    # The sensor most to blame, and for how long it has been.
+    lead: str | None = None
+    lead_s: float = 0.0
+
+
+class ModelMonitor(Monitor):
+    state: ModelState
+
+    def __init__(self, source: str, model: Model, state: ModelState, around: Surroundings) -> None:
+        super().__init__(source, model.card, state, around)
+        self.model, alarms = model, around.settings.alarms
+        self._policy = card_policy(model.card, alarms)
+        self._novel = rule(UNKNOWN_FAULT, 1.0, model.card.thresholds.get(UNKNOWN_FAULT, NOVEL_S), alarms)
+        self._thruster = source.partition("thruster.")[2] or None
+        self._data_source = f"data.{source}"
+
+    def judge(self, view: View, filled: float, seconds: float) -> None:
+        """`seconds` is how much new, real data the view holds."""
+        prediction, card, policy = self.model.predict(view), self.card, self._policy
+        if prediction.nearest:
+            self._apply(self._weigh_novelty(prediction, seconds))
+            reason = prediction.out_of_distribution
+            novel = Diagnosis(state="unknown", reason=reason, filled=filled, model=card.name)
+            self.say(novel, weighed=seconds > 0)
+            return
+        if prediction.out_of_distribution:
+            self.cannot_judge(prediction.out_of_distribution, filled, seconds)
+            return
+        probabilities = prediction.probabilities
+        risk = sum(map(mul, probabilities, policy.costs))
+        best = probabilities.index(max(probabilities))
+        blamed = self._blamed(prediction) if best != policy.normal else ()
+        if seconds:
+            self._apply(self._weigh(prediction, risk, filled, seconds))
+        diagnosis = Diagnosis(
+            state="ok" if best == policy.normal else "fault",
+            label=card.labels[best],
+            probabilities=dict(zip(card.labels, probabilities, strict=True)),
+            risk=risk,
+            filled=filled,
+            reason=f"mostly {', '.join(blamed)}" if blamed else None,
+            model=card.name,
+        )
+        self.say(diagnosis, weighed=seconds > 0)
+
+    def cannot_judge(self, reason: str, filled: float, seconds: float) -> None:
+        """Data that turns unfamiliar is an alarm soon. What always was is left to the watch."""
+        state, context = self.state, self.around.context
+        if state.diagnosed_s >= UNFAMILIAR_S or state.unfamiliar_s:
+            # Surfacing changes every reading, and a thruster's vibration less so.
+            counted = seconds if self._thruster or context.submerged is not False else 0.0
+            state.unfamiliar_s, state.diagnosed_s = state.unfamiliar_s + counted, 0.0
+            if counted and state.unfamiliar_s >= UNFAMILIAR_S:
+                found = Finding(self._data_source, "unfamiliar_data", "warning", reason, UNFAMILIAR_ADVICE)
+                self._apply([found._replace(part=self._thruster, ago_s=state.unfamiliar_s)])
+        self.abstain("unknown", reason, filled)
+
+    def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
+        self.state.evidence.healthy_s = 0.0
+        super().abstain(state, reason, filled)
+
+    def forget(self) -> None:
+        state = self.state
+        state.evidence.forget()
+        state.diagnosed_s = state.unfamiliar_s = state.novel_s = 0.0
+
+    def _apply(self, outcomes: list[Outcome]) -> None:
+        if outcomes:
+            self.around.alarms.apply(outcomes)
+
+    def _weigh(self, prediction: Prediction, risk: float, filled: float, seconds: float) -> list[Outcome]:
+        state, alarms = self.state, self.around.alarms
+        outcomes: list[Outcome] = []
+        standing = alarms.state.of(self.source) if alarms.standing else []
+        state.diagnosed_s += seconds
+        if state.novel_s:
+            state.novel_s = max(0.0, state.novel_s - seconds)
+        if state.unfamiliar_s:
+            state.unfamiliar_s = max(0.0, min(state.unfamiliar_s, UNFAMILIAR_S) - seconds)
+        elif alarms.standing and state.diagnosed_s >= UNFAMILIAR_S:
+            outcomes += map(Recovery, alarms.state.of(self._data_source))
+
+        evidence, alarm = state.evidence, standing[-1] if standing else None
+        called = evidence.weigh(self._policy, prediction.probabilities, seconds, self.time_s, alarm)
+        if standing and evidence.healthy:
+            outcomes += (Recovery(each, latched=True) for each in standing)
+        if called is None:
+            state.lead = None
+            return outcomes
+        found = self._finding(
+            called, f"diagnosed by the model {self.card.name}", self.time_s - evidence.since_s
+        )
+        if self.card.role == "classifier":
+            said = found.evidence + (f", with {filled:.0%} of its readings filled in" if filled else "")
+            return [*outcomes, found._replace(evidence=said, risk=risk)]
+        return [*outcomes, *self._anomaly(found._replace(risk=risk), prediction, seconds)]
+
+    def _anomaly(self, found: Finding, prediction: Prediction, seconds: float) -> list[Finding]:
+        """Each sensor's anomaly is a condition of its own, unless a named fault explains it."""
+        state, alarms, blamed = self.state, self.around.alarms, self._blamed(prediction)
+        said = prediction.explanation or f"unlike the healthy recordings, mostly in {', '.join(blamed)}"
+        found = found._replace(
+            evidence=said, channels=blamed, measured=prediction.measured, expected=prediction.expected
+        )
+        if self._thruster or not blamed:
+            return [found]
+        lead = describe(blamed[0]).sensor
+        state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
+        state.lead, standing = lead, alarms.state.of(self.source)
+        if blamed[0] in CHANNELS and any(alarm.source in EXPLAINING for alarm in alarms.standing.values()):
+            return []
+        if not standing:
+            return [found._replace(exclusive=False)]
+        known = any(alarm.channels and describe(alarm.channels[0]).sensor == lead for alarm in standing)
+        if known or state.lead_s < NEW_LEAD_S:
+            return []
+        return [found._replace(exclusive=False, part=lead, ago_s=state.lead_s)]
+
+    def _weigh_novelty(self, prediction: Prediction, seconds: float) -> list[Outcome]:
+        """Named evidence drains meanwhile, so that the frames in between raise no wrong name."""
+        state, novel = self.state, self._novel
+        state.novel_s = min(state.novel_s + seconds, 2 * novel.threshold)
+        state.evidence.total, state.evidence.healthy_s = max(0.0, state.evidence.total - seconds), 0.0
+        if not seconds or state.novel_s < novel.threshold:
+            return []
+        said = (
+            f"a fault unlike any that the model {self.card.name} knows; the nearest is {prediction.nearest}"
+        )
+        return [self._finding(novel, said, state.novel_s)]
+
+    def _finding(self, called: Rule, said: str, ago_s: float) -> Finding:
+        found = Finding(self.source, called.label, called.severity, said, called.advice, self._thruster)
+        return found._replace(ago_s=ago_s, exclusive=True)
+
+    def _blamed(self, prediction: Prediction) -> tuple[str, ...]:
+        if not prediction.blame:
+            return ()
+        ranked = sorted(zip(prediction.blame, self.card.channels, strict=True), reverse=True)[:MAX_BLAMED]
+        return tuple(name for share, name in ranked if share >= ranked[0][0] * BLAMED_SHARE)

@@ -1,0 +1,90 @@
+"""Asks the same of every stream, by the receiver's clock: is it there, and is it being judged?"""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from auvdiag.engine.context import RESTING
+from auvdiag.engine.monitors.base import Monitor, Surroundings
+from auvdiag.engine.monitors.watch import Watch
+from auvdiag.engine.streams import Stream
+from auvdiag.messages import Counters, State, StreamStatus
+
+NO_MODEL = "no model: only the sensors are checked"
+NO_EVIDENCE = "its sensors stay in doubt, so that no fault could raise an alarm"
+
+
+class Supervisor:
+    def __init__(self, watches: dict[str, Watch], around: Surroundings) -> None:
+        self._watches, self._around, self._limits = watches, around, around.settings.sensors
+
+    def tick(self, stream: Stream, at: float, seconds: float) -> None:
+        presence, limits, alarms = stream.presence, self._limits, self._around.alarms
+        stale = presence.staleness(at, limits)
+        if stale or alarms.standing:
+            alarms.apply(presence.outcomes(stream.name, at, limits, alarms.state))
+        if stale:
+            self._around.context.turning.pop(stream.name.removeprefix("thruster."), None)
+        presence.tally(stream.senders(), at)
+        obstacle = stream.obstacle()
+        for monitor in stream.monitors:
+            monitor.idle(at, presence.t, stale, presence.stale_after_s(limits), obstacle)
+        # Until a stream has shown a rate, its silence is for `presence` to judge.
+        if presence.gaps_s:
+            for watched in stream.monitors or (None,):
+                self._watch(stream, watched, at, seconds, stale or obstacle)
+
+    def status(self, stream: Stream, at: float) -> Iterator[tuple[str, StreamStatus]]:
+        presence, counters = stream.presence, total([each.counters for each in stream.senders()])
+        stale, obstacle = presence.staleness(at, self._limits), stream.obstacle()
+        state: State = "stale" if stale else "starting" if presence.at is None else "unknown"
+        monitors: dict[str, Monitor | None] = {stream.name: None}
+        monitors |= {monitor.source: monitor for monitor in stream.monitors}
+        for source, monitor in monitors.items():
+            watch = self._watches.get(source) or Watch()
+            row = StreamStatus(
+                *structs.astuple(counters),
+                state=state,
+                label=None,
+                risk=None,
+                reason=stale or obstacle or NO_MODEL,
+                model=monitor.card.name if monitor else None,
+                age_s=None if presence.at is None else presence.silent_s(at),
+                under_way_s=watch.under_way_s,
+                judged_s=watch.judged_s,
+            )
+            latest = monitor.state.latest if monitor else None
+            if monitor and latest and (monitor.state.judged or not obstacle):
+                row.state, row.label, row.risk, row.reason = (
+                    latest.state,
+                    latest.label,
+                    latest.risk,
+                    latest.reason,
+                )
+            yield source, row
+
+    def _watch(
+        self, stream: Stream, monitor: Monitor | None, at: float, seconds: float, cause: str | None
+    ) -> None:
+        """With no monitor, it is the checks that must be able to judge."""
+        source, alarms = monitor.source if monitor else stream.name, self._around.alarms
+        watch = self._watches.get(source) or self._watches.setdefault(source, Watch())
+        limit_s, judged, needed = self._limits.blind_after_s, cause is None, self._around.context.under_way
+        if monitor and (latest := monitor.state.latest):
+            limit_s += monitor.warm_up_s
+            weighing = at - monitor.state.weighed_at <= limit_s / 2
+            judged = monitor.state.judged and weighing
+            needed = needed and (latest.reason not in RESTING or cause is not None)
+            cause = cause or (NO_EVIDENCE if monitor.state.judged else latest.reason)
+        watch.count(seconds, judged, needed, limit_s)
+        if watch.blind_s and alarms.standing:
+            told = alarms.state.of(f"input.{stream.name}") or alarms.state.of(f"data.{source}")
+            # One cause gives one alarm.
+            if told or stream.is_explained(monitor):
+                watch.blind_s = 0.0
+        if outcomes := watch.outcomes(source, cause, limit_s, alarms.state):
+            alarms.apply(outcomes)
+
+
+def total(parts: list[Counters]) -> Counters:
+    return Counters(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
