@@ -17,7 +17,7 @@ from auvdiag.report.vibration import Clip, Evidence
 ORDERS = 16
 # Below any accelerometer's noise. A logarithmic axis cannot show zero.
 FLOOR_G = 1e-5
-# A healthy spectrum is shifted so that its orders line up. A speed further off than this may be another order.
+# A healthy spectrum is shifted to line its orders up. A speed further off than this may be another order.
 MAX_SPEED_RATIO = 1.4
 
 
