@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -100,14 +101,21 @@ def test_the_autopilots_words_are_printed_and_in_the_json_lines(tmp_path):
 def test_an_excerpt_says_so_and_keeps_the_recordings_times(logs):
     text = auvdiag("replay", logs / "bad.csv", "--model", "sim-nav", "--from", 4, "--to", 9.01).stdout
     assert "an excerpt of 5.0 s, from 4.0 s to 9.0 s" in text
-    assert 4 < float(text.splitlines()[2].split()[0]) < 9
+    raised_s, since_s = re.search(r"(\S+) s  ALARM .* since (\S+) s: ", text).groups()
+    assert 4 < float(since_s) <= float(raised_s) < 9
+
+
+def test_a_dive_that_the_model_could_not_judge_is_no_clean_bill_of_health(tmp_path):
+    write_csv(tmp_path / "slow.csv", (each for each in dive(9, seed=1) if each.seq % 4 == 0))
+    verdict = auvdiag("replay", tmp_path / "slow.csv", "--model", "sim-nav").stdout.splitlines()[0]
+    assert "no alarm" not in verdict and verdict.endswith("(0% judged)")
 
 
 def test_the_demo_loses_packets_and_raises_both_alarms():
     story = auvdiag("demo", "--speed", 6).stdout
     healthy, faulty = story.split("A propeller breaks")
     assert "ALARM" not in healthy
-    assert "critical: propeller_severe" in faulty and "entangled on thruster.port" in faulty
+    assert "critical: Propeller severe" in faulty and "Port: entangled" in faulty
 
 
 def test_no_help_page_loads_a_heavy_library():

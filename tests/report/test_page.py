@@ -188,13 +188,15 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
         )
     evidence = {"part": "thruster5", "measured": {"current": 3.0}, "expected": {"current": 9.0}}
     played[100][1].append(alarm("slow", "advisory"))
-    played[3080][1].append(alarm("no_thrust", "critical", source="parts", **evidence))
+    played[3080][1].append(
+        alarm("no_thrust", "critical", source="parts", since_s=150, uptime_s=154, **evidence)
+    )
     card = structs.replace(load_model("sim-nav").card, healthy={"current": (1.0, 30.0)})
     page = visit(report(tmp_path, played, cards={"parts": card}))
     picture = [" ".join(text.split()) for text in page.locator(".part").all_inner_texts()]
     assert {"98% Thruster 1 ok", "Thruster 2 not judged", "10% Thruster 5 no thrust"} <= set(picture)
     page.locator("#alarms .link").first.click()
-    assert view(page) == pytest.approx([124, 184])
+    assert view(page) == pytest.approx([122, 182])
     titles = page.locator(".panel h3").all_inner_texts()
     assert titles[:3] == ["Share of healthy thrust (%)", "Current (A)", "Thruster commands (µs)"]
     assert page.locator(".evidence:visible td").all_inner_texts() == ["current", "3 A", "9 A", "1 A to 30 A"]
@@ -293,7 +295,7 @@ def test_text_from_logs_stays_text_everywhere(tmp_path, visit):
         tmp_path / "r.html", summaries, [html, None], season_of([(each, {}) for each in summaries])
     )
     page = visit(tmp_path / "r.html")
-    assert page.inner_text("#recordings").count(MARKUP) == 3
+    assert page.inner_text("#recordings").count(MARKUP) == 2
     page.get_by_role("link", name="<i>\\udcff").click()
     page.wait_for_selector("#timeline[data-ready]")
     for part in (

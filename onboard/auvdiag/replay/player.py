@@ -51,20 +51,30 @@ class Player:
         self.notes += dict.fromkeys(note for found in identities for note in found.notes)
         vibrating = [path for path, found in zip(paths, identities, strict=True) if found.kind == "vibration"]
         settings = choices.settings or Settings()
+        thrusters = {path: self._thruster(path, len(vibrating) > 1) for path in vibrating}
+        # An empty model is one that --model has yet to give.
+        recorded = [structs.replace(each, model=each.model or "") for each in thrusters.values()]
         if len(vibrating) == len(paths):
-            settings = structs.replace(settings, navigation=None)
+            # Nothing may wait for navigation data.
+            recorded = [structs.replace(each, channel=None) for each in recorded]
+            settings = structs.replace(settings, navigation=None, limit=(), thruster=())
         elif choices.settings is None:
             suggested = next((found.model for found in identities if found.kind != "vibration"), None)
             settings = Settings(navigation=Navigation(model=suggested))
-        thrusters = {path: self._thruster(path, len(vibrating) > 1) for path in vibrating}
+        # A thruster whose vibration is not among the files still gives its name to a part.
+        named = [
+            Thruster(name=each.name, channel=each.channel)
+            for each in settings.thruster
+            if each.channel and each not in thrusters.values()
+        ]
         try:
-            settings = structs.replace(settings, thruster=tuple(thrusters.values()))
+            settings = self._override(structs.replace(settings, thruster=tuple(recorded)))
         except ValueError as error:
             raise AuvdiagError(f"{error}; thrusters are named after their files") from error
-        settings = self._override(settings)
         for path, thruster in zip(vibrating, settings.thruster, strict=True):
-            if not thruster.model:
+            if not (thruster.model or thruster.baseline):
                 raise FileError(path, "vibration needs a model of its rig: give --model or --config")
+        settings = structs.replace(settings, thruster=(*settings.thruster, *named))
         self.setup = Setup.load(settings, cached_model)
         options = [self._options(thrusters.get(path)) for path in paths]
         if len(paths) > 1:
@@ -109,7 +119,10 @@ class Player:
                 navigation = structs.replace(settings.navigation or Navigation(), **swap)
                 settings = structs.replace(settings, navigation=navigation)
             elif swap and kind == "vibration" and settings.thruster:
-                thrusters = tuple(structs.replace(each, **swap) for each in settings.thruster)
+                thrusters = tuple(
+                    each if each.model is None and each.baseline is None else structs.replace(each, **swap)
+                    for each in settings.thruster
+                )
                 settings = structs.replace(settings, thruster=thrusters)
             elif swap and len(given) == len(choices.models):
                 raise FileError(self.path, f"it holds no {kind} data for the model {given[0]}")

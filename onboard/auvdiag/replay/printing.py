@@ -17,7 +17,9 @@ def summary_text(summary: Summary) -> str:
     lines = [f"{extent(summary)}; {summary.samples} packets, {summary.lost} lost, {summary.skipped} skipped"]
     for episode in alarms[:MAX_ALARM_LINES]:
         alarm = episode.alarm
-        lines.append(f"{clock.time(episode.raised_s)}  ALARM {alarm.id}, {alarm.severity}: {alarm.text}")
+        lines.append(
+            f"{clock.time(episode.raised_s)}  ALARM {alarm.id}, {alarm.severity}: {episode.text(clock)}"
+        )
         lines += [f"  {clock.time(stage.seconds)}  {stage.what}" for stage in episode.stages[1:]]
     if more := summary.alarms_left_out + len(alarms[MAX_ALARM_LINES:]):
         lines.append(f"and {more} more alarms, none graver, which --json lists")

@@ -28,7 +28,7 @@ class Source(Struct):
 
 
 class Coverage(Struct):
-    """One model's seconds under way and judged, within the seconds replayed."""
+    """One stream's seconds under way and judged, within the seconds replayed."""
 
     # The engine's totals at the latest status. They count from the start of its run, which may be earlier.
     totals: tuple[float, float]
@@ -66,7 +66,15 @@ class Episode(Struct):
 
     @property
     def subject(self) -> str:
-        return self.alarm.label + (f" on {self.alarm.part}" if self.alarm.part else "")
+        label, part = self.alarm.label, self.alarm.part
+        return label if part in (None, "vehicle", "monitor") or f"{part}" in label else f"{label} on {part}"
+
+    def text(self, clock: Clock) -> str:
+        """The engine times a dive from its own first sample, which an excerpt or a later segment lacks."""
+        text, start = self.alarm.text, f"{self.alarm.headline}, since "
+        if self.alarm.since_s is None or not text.startswith(start):
+            return text
+        return f"{start}{clock.time(self.since_s)}: {text.removeprefix(start).partition(': ')[2]}"
 
 
 class Summary(Struct):
@@ -120,7 +128,7 @@ class Summary(Struct):
 
     @property
     def shares_judged(self) -> dict[str, float]:
-        """Of the time under way, for each model that had any."""
+        """Of the time under way, for each model, or stream without one, that had any."""
         return {
             name: min(1.0, each.judged_s / each.under_way_s)
             for name, each in self.coverage.items()
@@ -140,8 +148,6 @@ class Summary(Struct):
         if self.episodes:
             worst = self.alarms[0]
             return f"{worst.alarm.severity} alarm: {worst.subject}"
-        if not self.sources:
-            return "no alarm (no model, so only the sensors were checked)"
         for name, source in self.sources.items():
             if source.last.state == "fault":
                 return f"no alarm, but {name} ends in {source.last.label}"
@@ -150,7 +156,7 @@ class Summary(Struct):
                 return f"not judged: {name} gave no diagnosis"
         if self.judged is not None and self.judged < MOSTLY:
             return "mostly not judged"
-        return "no alarm"
+        return "no alarm" if self.sources else "no alarm from the checks, with no model"
 
     @property
     def verdict(self) -> str:
@@ -172,12 +178,11 @@ class Summary(Struct):
         for name, row in status.streams.items():
             if name == "nav" or name.startswith("thruster."):
                 self.lost += row.lost
-            if row.model:
-                totals = row.under_way_s, row.judged_s
-                each = self.coverage.get(name) or self.coverage.setdefault(name, Coverage(totals))
-                each.under_way_s += max(0.0, totals[0] - each.totals[0])
-                each.judged_s += max(0.0, totals[1] - each.totals[1])
-                each.totals = totals
+            totals = row.under_way_s, row.judged_s
+            each = self.coverage.get(name) or self.coverage.setdefault(name, Coverage(totals))
+            each.under_way_s += max(0.0, totals[0] - each.totals[0])
+            each.judged_s += max(0.0, totals[1] - each.totals[1])
+            each.totals = totals
         # An alarm from before the seconds replayed is known only from here.
         for alarm in status.alarms:
             if alarm.id not in self.episodes and not self.alarms_left_out:
@@ -189,7 +194,7 @@ class Summary(Struct):
             if change.event == "cleared" and self.alarms_left_out:
                 return
             episode = self._open(change, change.uptime_s)
-        episode.alarm = change
+        episode.alarm, episode.since_s = change, self._since_s(change, change.uptime_s)
         if change.event == "cleared":
             episode.cleared_s = self.to_s
         if change.event != "raised":
@@ -199,10 +204,12 @@ class Summary(Struct):
             episode.stages.append(Stage(self.to_s, what, change.label, change.severity))
             del episode.stages[1:-MAX_CHANGES]
 
+    def _since_s(self, alarm: Alarm, uptime_s: float) -> float:
+        return (self.from_s or 0.0) if alarm.since_s is None else self.to_s - (uptime_s - alarm.since_s)
+
     def _open(self, alarm: Alarm, uptime_s: float) -> Episode:
-        before_s = 0.0 if alarm.since_s is None else max(0.0, uptime_s - alarm.since_s)
         raised = Stage(self.to_s, "raised", alarm.label, alarm.severity)
-        episode = self.episodes[alarm.id] = Episode(alarm, self.to_s - before_s, [raised])
+        episode = self.episodes[alarm.id] = Episode(alarm, self._since_s(alarm, uptime_s), [raised])
         if self.first_alarm_s is None:
             self.first_alarm_s = self.to_s
         if len(self.episodes) > MAX_ALARMS:

@@ -40,8 +40,7 @@ def parts_of(history: History, summary: Summary) -> list[Part]:
         )
     for index, episode in enumerate(summary.alarms):
         alarm = episode.alarm
-        name = alarm.part or alarm.source.partition("thruster.")[2]
-        name = name or ("vehicle" if alarm.source in summary.sources else "data")
+        name = alarm.part or alarm.source.partition("thruster.")[2] or "vehicle"
         part = parts.get(name) or Part(part_name(name), "", "", thruster_number(name) is not None)
         if part.alarm is None:
             state = alarm.label + ("" if episode.cleared_s is None else ", cleared")
