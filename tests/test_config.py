@@ -27,6 +27,7 @@ def thruster(name):
         ("[[input]]\nport = 'x'", "choices are zmq, serial, udp"),
         ("[alarms.labels.x]\nseverity = 'high'", "choices are advisory, critical, warning"),
         ("state_dir = ''", "not empty - at `state_dir`"),
+        (thruster("port side"), "Expected [^^]*letters[^^]*name"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("[alarms]\nthreshold = nan", "alarms.threshold"),
         ("[sensors]\nstale_after_s = inf", "sensors.stale_after_s"),

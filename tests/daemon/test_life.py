@@ -193,6 +193,17 @@ def test_a_dealer_is_answered_with_or_without_the_empty_frame(folder, envelope):
     assert live.process.returncode == 0
 
 
+def test_a_reload_by_request_says_whether_it_took(folder):
+    with daemon(folder, "") as live:
+        text = live.config.read_text()
+        live.config.write_text(text + "[navigaton]")
+        with pytest.raises(AuvdiagError, match="navigaton"):
+            live.controller.reload()
+        live.config.write_text(text + SIM)
+        live.controller.reload()
+        assert live.controller.status().streams["nav"].model == "sim-nav"
+
+
 def test_the_abort_example_acts_on_a_standing_critical_alarm_and_on_silence(folder):
     def abort(endpoint):
         return subprocess.check_output(

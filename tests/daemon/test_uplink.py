@@ -1,3 +1,4 @@
+import math
 import socket
 
 import pytest
@@ -10,10 +11,10 @@ from auvdiag.decode.mavlink import MavlinkDecoder
 from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
 from auvdiag.messages import Alarm, AlarmChange, ChannelStatus, Status
-from auvdiag.replay.feeding import own_mavlink
+from auvdiag.replay.feeding import own_mavlink, play
 from auvdiag.settings import Navigation, Settings
 from foreign import attitude, frame, tlog
-from live import Pty, auvdiag, daemon, serial_input
+from live import Pty, auvdiag, daemon, eventually, serial_input, spare_udp_address
 
 HEARTBEAT = frame("HEARTBEAT", system=7, type=12, autopilot=3, base_mode=128, system_status=4)
 ALARM = {"id": "1", "source": "nav", "label": "no_thrust", "risk": None, "text": "", "advice": ""}
@@ -103,6 +104,42 @@ def test_check_is_told_which_rates_are_too_low_and_what_to_set(setup):
     assert advice(2)[0].startswith("ATTITUDE arrives at 2 Hz, and 20 Hz is needed: set request_rates = true")
     assert "SRn_EXTRA1 to 20" in advice(2)[0]
     assert advice(1, names=())[0].startswith("ATTITUDE gives no readings")
+
+
+def leaking_dive(seconds=4, leak_at=1):
+    for n in range(10 * seconds):
+        yield n / 10, attitude(50 + n / 10, system=7, roll=0.1 * math.sin(n))
+        if n % 10 == 0:
+            yield n / 10, HEARTBEAT
+        if n == 10 * leak_at:
+            yield n / 10, frame("STATUSTEXT", system=7, severity=2, text=b"Leak Detected")
+
+
+@pytest.mark.parametrize("keys", ["announce = true\nrequest_rates = true", ""])
+def test_a_ground_station_hears_the_alarm_and_the_requests_only_if_configured(folder, keys):
+    (folder / "dive.tlog").write_bytes(tlog(leaking_dive(seconds=2)))
+    host, port = spare_udp_address()
+    with (
+        daemon(folder, f'[[input]]\ntype = "udp"\nbind = "{host}:{port}"\n{keys}') as live,
+        socket.socket(type=socket.SOCK_DGRAM) as router,
+    ):
+        router.connect((host, port))
+        play(own_mavlink(folder / "dive.tlog"), router.send, 1, 0, 0)
+        leak = eventually(lambda: [alarm for alarm in live.alarms().values() if alarm.label == "leak"])[0]
+        router.settimeout(20 if keys else 0)
+        if not keys:
+            with pytest.raises(BlockingIOError):
+                router.recv(999)
+            return
+        station, heard = dialect.MAVLink(None), {}
+        while not {"HEARTBEAT", "COMMAND_LONG", leak.headline} <= heard.keys():
+            router.send(data := router.recv(999))
+            message = station.parse_char(data)
+            assert (data[0], message.get_srcSystem(), message.get_srcComponent()) == (0xFD, 7, 193)
+            assert message.get_type() in ("HEARTBEAT", "STATUSTEXT") or message.command == 511
+            heard[getattr(message, "text", message.get_type())] = message
+        assert heard[leak.headline].severity == dialect.MAV_SEVERITY_CRITICAL
+        assert heard["HEARTBEAT"].autopilot == dialect.MAV_AUTOPILOT_INVALID
 
 
 def test_a_serial_autopilot_is_answered_on_its_port(folder):

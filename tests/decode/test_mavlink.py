@@ -223,7 +223,19 @@ def test_depth_has_one_source():
 
 def test_a_message_with_no_time_waits_for_the_first_stamp():
     events = play([(10.0, frame("HEARTBEAT", autopilot=3)), (10.5, attitude(900))])
-    assert [(sample.t, sample.at) for sample in events] == [(900, 10.5)]
+    assert [(sample.t, sample.at) for sample in events] == [(899.5, 10), (900, 10.5)]
+
+
+def test_a_message_with_no_time_keeps_its_own_even_pace():
+    timed = [(n / 10, attitude(50 + n / 10)) for n in range(30)]
+    timed += [(0.05 + 0.3 * n, frame("VFR_HUD", throttle=50)) for n in range(9)]
+    times = [sample.t for sample in play(sorted(timed)) if "climb_command" in sample.values]
+    assert times == pytest.approx([50.05 + 0.3 * n for n in range(9)])
+
+
+def test_a_message_with_no_time_that_was_held_up_is_not_ahead_of_the_next():
+    samples = play([(0, attitude(100)), (2, heartbeat()), (2.1, attitude(100.2))])
+    assert [sample.t for sample in samples] == pytest.approx([100, 100.1, 100.2])
 
 
 def test_a_backlog_after_a_stall_keeps_its_order():
@@ -233,7 +245,7 @@ def test_a_backlog_after_a_stall_keeps_its_order():
 
 def test_heartbeats_alone_are_samples_timed_by_arrival():
     samples = play((70 + at, heartbeat(armed=True)) for at in range(5))
-    assert [(sample.t, sample.values["armed"]) for sample in samples] == [(0, 1), (2, 1), (3, 1), (4, 1)]
+    assert [(sample.t, sample.values["armed"]) for sample in samples] == [(t, 1) for t in range(5)]
 
 
 def test_microseconds_that_wrap_after_71_minutes_stay_on_the_clock():

@@ -184,3 +184,8 @@ def test_a_dataflash_log_tells_what_the_autopilot_said_and_not_what_it_heard(rea
     assert [it.utc_s for it in events if isinstance(it, Utc)] == [
         datetime(2026, 1, 4, tzinfo=UTC).timestamp()
     ]
+
+
+def test_texts_after_the_last_sample_do_not_stretch_the_log(read):
+    log = DataFlash().add("RCOU", 1, C1=1500).add("RCOU", 2, C1=1500).add("MSG", 40, Message=b"EKF3 reset")
+    assert [(it.at, it.text) for it in read(log.data, ".bin")[-1:]] == [(1, "EKF3 reset")]

@@ -12,7 +12,9 @@ def baud_warning(config: Config, setup: Setup) -> str | None:
     links = [each for each in config.input if isinstance(each, SerialInput) and each.format == "packets"]
     needed = 0.0
     for thruster in config.thruster:
-        card = setup.models[thruster.model].card
+        if not (model := thruster.model or thruster.baseline):
+            continue
+        card = setup.models[model].card
         needed += (thruster.rate_hz or card.rate_hz) * (thruster.axes or len(card.channels)) * BITS_PER_SAMPLE
     baud = sum(link.baud for link in links)
     if not links or baud >= needed:

@@ -15,10 +15,9 @@ PWM_STOPPED = 1500.0
 SPAN_S = 0.015
 # A step is over once the link has been quiet for this long. Routers pause up to 22 ms within a burst.
 QUIET_S = 0.03
-# Readings with no stamp wait this long to join a step that has one: just over the period of ATTITUDE.
-UNSTAMPED_S = 0.12
-# The first of them wait longer, so that the clock does not begin with a leap.
-FIRST_STAMP_S = 1.1
+# A step with no stamp waits this long for the next, which shows whether it was held up on the way.
+# It outlasts the period of the default streams, and still passes on a leak within a second.
+UNSTAMPED_S = 0.75
 # A doubtful stamp that gains more than this on the receiver's clock is on another, such as Unix time.
 AGREE_S = 1.0
 # Microsecond stamps are often 32 bits wide, and wrap after 71 minutes.
@@ -30,42 +29,48 @@ class Steps:
         self.input = input_name
         # What is ready, in order. The caller takes it.
         self.events: list[Decoded] = []
-        # When the open step must be closed, if nothing more arrives.
-        self.due_at = math.inf
-        self._values: Values = {}
-        self._t: float | None = None
-        self._opened_at = self._at = 0.0
         # The latest stamp, and when it arrived.
         self.stamp: float | None = None
         self._stamp_at = 0.0
+        # The open step: its readings and stamp, when it opened, and when it ends if nothing more arrives.
+        self._values: Values = {}
+        self._t: float | None = None
+        self._opened_at, self._ends_at = 0.0, math.inf
+        # Steps that ended with no stamp, each with its arrival, and when they stop waiting for one.
+        self._unstamped: list[tuple[Values, float]] = []
+        self._gives_up_at = math.inf
+        # When anything last arrived.
+        self._at = 0.0
+
+    @property
+    def due_at(self) -> float:
+        """When `take` will have more to give, should nothing arrive."""
+        return min(self._ends_at, self._gives_up_at)
 
     def add(self, values: Values, t: float | None, at: float) -> None:
         """Takes over `values`. `t` is the message's own stamp."""
-        held, step_t = self._values, self._t
-        if held:
-            if step_t is None:
-                # In a backlog after a stall, the arrival time says nothing: the newer reading replaces it.
-                apart = self.stamp is not None and at - self._at > QUIET_S
-                over = apart and not held.keys().isdisjoint(values)
-            else:
-                over = (t is not None and abs(t - step_t) > SPAN_S) or not held.keys().isdisjoint(values)
-            if over or at >= self.due_at:
-                self.close()
-                held, step_t = self._values, None
+        if at >= self._ends_at or at >= self._gives_up_at:
+            self._expire(at)
+        # With no stamp to part them, as in the backlog after a stall, the newer of two readings is kept.
+        if self._t is not None and (
+            (t is not None and abs(t - self._t) > SPAN_S) or not self._values.keys().isdisjoint(values)
+        ):
+            self._close()
         if t is not None:
+            if self._unstamped:
+                self._place(t - at)
             self.stamp, self._stamp_at = t, at
-        if held:
-            held.update(values)
+        if self._values:
+            self._values.update(values)
         elif values:
             self._values, self._opened_at = values, at
-            self.due_at = at + (FIRST_STAMP_S if self.stamp is None else UNSTAMPED_S)
         else:
             return
+        if self._t is None:
+            self._t = t
         self._at = at
-        if step_t is None:
-            self._t = step_t = t
-        if step_t is not None:
-            self.due_at = at + QUIET_S
+        if self._t is not None or at - self._opened_at < UNSTAMPED_S:
+            self._ends_at = at + QUIET_S
 
     def confirmed(self, t: float, at: float) -> float | None:
         """A doubtful stamp, if it fits the clock: it may be stale, have wrapped, or count from elsewhere."""
@@ -79,22 +84,47 @@ class Steps:
 
     def emit(self, event: AutopilotReport | Utc | Skipped) -> None:
         """Passes on an event at once, keeping receive times in order."""
-        if event.at >= self.due_at:
-            self.close()
+        self._expire(event.at)
         self._at = event.at
         self.events.append(event)
 
-    def close(self) -> None:
-        if not self._values:
-            return
-        t = self._t
-        if t is None:
-            if self.stamp is None:
-                self.stamp, self._stamp_at = 0.0, self._opened_at
-            t = self.stamp + self._opened_at - self._stamp_at
+    def take(self, at: float) -> list[Decoded]:
+        """All that is ready by `at`. At the end of a stream, that is infinity."""
+        self._expire(at)
+        events, self.events = self.events, []
+        return events
+
+    def _expire(self, at: float) -> None:
+        if self._gives_up_at <= min(at, self._ends_at):
+            self._place(math.inf)
+        if self._ends_at <= at:
+            self._close()
+            if self._gives_up_at <= at:
+                self._place(math.inf)
+
+    def _close(self) -> None:
+        if self._t is not None:
+            self._give(self._values, self._t)
+        elif self._values:
+            self._gives_up_at = min(self._gives_up_at, self._opened_at + UNSTAMPED_S)
+            self._unstamped.append((self._values, self._opened_at))
+        self._values, self._t, self._ends_at = {}, None, math.inf
+
+    def _place(self, next_offset_s: float) -> None:
+        """Times steps by arrival, from the stamp before or the one after, whichever puts them earlier."""
+        for values, arrived_at in self._unstamped:
+            t = arrived_at + next_offset_s
+            if self.stamp is None and t == math.inf:
+                self.stamp, self._stamp_at = 0.0, arrived_at
+            if self.stamp is not None:
+                t = min(t, self.stamp + arrived_at - self._stamp_at)
+            self._give(values, t)
+        self._unstamped, self._gives_up_at = [], math.inf
+
+    def _give(self, values: Values, t: float) -> None:
         self.events.append(
             NavSample(
-                values=self._values,
+                values=values,
                 t=t,
                 at=self._at,
                 input=self.input,
@@ -102,11 +132,3 @@ class Steps:
                 absolute_pressure=True,
             )
         )
-        self._values, self._t, self.due_at = {}, None, math.inf
-
-    def take(self, at: float) -> list[Decoded]:
-        """All that is ready by `at`. At the end of a stream, that is infinity."""
-        if at >= self.due_at:
-            self.close()
-        events, self.events = self.events, []
-        return events

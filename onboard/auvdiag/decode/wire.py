@@ -84,6 +84,8 @@ def _vib(body: bytes) -> VibPacket:
         raise ValueError(f"{packet.axes} axes, where 1 to 3 are allowed")
     if not (0 < packet.rate_hz < 1e9 and 0 < packet.scale < 1e9):
         raise ValueError("rate_hz and scale must be positive numbers")
+    if packet.speed_rpm is not None and not 0 <= packet.speed_rpm < 1e9:
+        raise ValueError(f"speed_rpm is {packet.speed_rpm}")
     if len(packet.data) % (packet.axes * int(packet.dtype[2])):
         raise ValueError(f"{len(packet.data)} bytes are no whole number of samples")
     return packet

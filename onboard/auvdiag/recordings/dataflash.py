@@ -10,10 +10,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from auvdiag.decode import ardupilot
 from auvdiag.decode.ardupilot_steps import Values
 from auvdiag.errors import FileError
-from auvdiag.events import Event, NavSample, Skipped
+from auvdiag.events import Event, NavSample, Skipped, Utc
 from auvdiag.recordings.chunks import INPUT, Timeline, chunks
 from auvdiag.recordings.options import Identity, ReadOptions
 
@@ -50,6 +52,8 @@ ARMED_BY_EVENT = {10: True, 11: False}
 TEXT_PRIORITY = 6
 # The autopilot logs texts that it hears from others, ours among them, under these prefixes.
 RELAYED = ("SRC=", "GCS:")
+# Events between one sample and the next: an hour of reports.
+MAX_WAITING = 4000
 # 6 January 1980, less the leap seconds since then.
 GPS_EPOCH_S = 315_964_800 - 18
 WEEK_S = 7 * 86_400
@@ -65,12 +69,22 @@ def identify(path: Path, options: ReadOptions) -> Identity:
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Event]:
-    any_sample = False
+    # A log goes on taking texts after its data has stopped at disarming. That is no silence of the sensors,
+    # so what follows the last sample is given that sample's time.
+    last_at: float | None = None
+    waiting: list[Event] = []
     for event in _Log(path).events():
-        any_sample = any_sample or type(event) is NavSample
+        if type(event) is not NavSample and len(waiting) < MAX_WAITING:
+            waiting.append(event)
+            continue
+        if waiting:
+            yield from waiting
+            waiting.clear()
         yield event
-    if not any_sample:
+        last_at = event.at if type(event) is NavSample or last_at is not None else None
+    if last_at is None:
         raise FileError(path, "it holds no DataFlash records of attitude, motion, depth, thrust or battery")
+    yield from (replace(event, at=last_at) for event in waiting if type(event) is not Utc)
 
 
 class _Log:
