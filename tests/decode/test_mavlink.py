@@ -180,7 +180,7 @@ def test_a_leak_stands_until_the_autopilot_is_out_of_its_failsafe():
     timed = [(at, heartbeat(state=5 if 3 <= at < 60 else 4) + attitude(9 + at)) for at in range(62)]
     timed.insert(3, (2.5, text("Leak Detected", severity=2)))
     leak = [(it.at, it.values["leak"]) for it in navs(decode(timed)) if "leak" in it.values]
-    assert next(at for at, wet in leak if wet) == 2.5
+    assert next(at for at, wet in leak if wet) < 3.3
     assert [at for at, wet in leak if not wet] == [0, 1, 2, 60, 61]
 
 

@@ -58,7 +58,7 @@ class Steps:
             self._close()
         if t is not None:
             if self._unstamped:
-                self._place(t - at)
+                self._place(t, at)
             self.stamp, self._stamp_at = t, at
         if self._values:
             self._values.update(values)
@@ -96,11 +96,11 @@ class Steps:
 
     def _expire(self, at: float) -> None:
         if self._gives_up_at <= min(at, self._ends_at):
-            self._place(math.inf)
+            self._place()
         if self._ends_at <= at:
             self._close()
             if self._gives_up_at <= at:
-                self._place(math.inf)
+                self._place()
 
     def _close(self) -> None:
         if self._t is not None:
@@ -110,14 +110,14 @@ class Steps:
             self._unstamped.append((self._values, self._opened_at))
         self._values, self._t, self._ends_at = {}, None, math.inf
 
-    def _place(self, next_offset_s: float) -> None:
+    def _place(self, next_t: float = math.inf, next_at: float = 0.0) -> None:
         """Times steps by arrival, from the stamp before or the one after, whichever puts them earlier."""
         for values, arrived_at in self._unstamped:
-            t = arrived_at + next_offset_s
+            t = next_t + arrived_at - next_at
             if self.stamp is None and t == math.inf:
                 self.stamp, self._stamp_at = 0.0, arrived_at
-            if self.stamp is not None:
-                t = min(t, self.stamp + arrived_at - self._stamp_at)
+            if self.stamp is not None and next_t >= self.stamp:
+                t = max(self.stamp, min(t, self.stamp + arrived_at - self._stamp_at))
             self._give(values, t)
         self._unstamped, self._gives_up_at = [], math.inf
 
