@@ -1,0 +1,169 @@
+// Whatever comes from the vehicle reaches the page through textContent, and so stays text.
+
+const STATE_EVERY_MS = 1000;
+const FILES_EVERY_MS = 5000;
+// A cut tether gives no error, only no answer.
+const PATIENCE_MS = 3000;
+// Longer than the server waits for a reload.
+const ACTION_PATIENCE_MS = 30000;
+const SEVERITIES = ["critical", "warning", "advisory"];
+
+const $ = (selector, within = document) => within.querySelector(selector);
+const words = (label) => (label ?? "").replaceAll("_", " ");
+const chosen = () => [...document.querySelectorAll("#recordings input:checked")];
+let state = { status: null, parts: {}, outcome: { state: "idle", text: "" } };
+
+function write(element, text, tone) {
+  if (element.textContent !== text) element.textContent = text;
+  if (tone) element.dataset.tone = tone;
+}
+
+function fill(row, texts) {
+  for (const [name, text] of Object.entries(texts)) write($(`.${name}`, row), text ?? "");
+}
+
+// Rows are kept by key and changed in place, so that an update costs no click, tick or focus.
+function list(selector, entries, update) {
+  const parent = $(selector), template = $("template", parent), keys = new Set(entries.map(([key]) => key));
+  const rows = new Map([...parent.querySelectorAll("[data-key]")].map((row) => [row.dataset.key, row]));
+  for (const [key, row] of rows) if (!keys.has(key)) row.remove();
+  let previous = template;
+  for (const [key, item] of entries) {
+    const row = rows.get(key) ?? template.content.firstElementChild.cloneNode(true);
+    row.dataset.key = key;
+    if (previous.nextElementSibling !== row) previous.after(row);
+    update(row, item, key);
+    previous = row;
+  }
+}
+
+async function ask(path, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const signal = AbortSignal.timeout(body ? ACTION_PATIENCE_MS : PATIENCE_MS);
+  const response = await fetch(`api/${path}`, { signal, ...(body && post) });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+async function act(path, body) {
+  write($("#refusal"), "");
+  await ask(path, body).catch((error) => write($("#refusal"), `That failed: ${error.message}`));
+  await Promise.all([refreshState(), refreshFiles()]);
+}
+
+function banner(alarms, streams) {
+  const last = alarms.length ? " The alarms below are the last that were heard." : "";
+  if (state.unreachable) return [`The vehicle does not answer, so nothing is known.${last}`, "critical"];
+  if (state.silent) return [`The daemon is silent, so nothing is being watched.${last}`, "critical"];
+  if (alarms.length) {
+    return [alarms.length > 1 ? `${alarms.length} alarms stand.` : "1 alarm stands.", alarms[0].severity];
+  }
+  if (streams.every((stream) => stream.state === "stale" || stream.age_s === null)) {
+    return ["No data is coming from the vehicle.", "warning"];
+  }
+  return ["No alarm stands.", streams.every((stream) => stream.state === "ok") ? "ok" : "unknown"];
+}
+
+function estimate(name, part) {
+  if (part.estimate == null) return "";
+  const [scale, unit] = { battery: [1000, " mΩ"], buoyancy: [100, "% of a thruster"] }[name] ?? [100, "% thrust"];
+  const spread = part.uncertainty == null ? "" : ` ± ${Math.round(part.uncertainty * scale)}`;
+  return `${Math.round(part.estimate * scale)}${spread}${unit}`;
+}
+
+function showState() {
+  const live = !state.silent && !state.unreachable, streams = state.status?.streams ?? {};
+  const rank = (alarm) => SEVERITIES.indexOf(alarm.severity);
+  const alarms = [...(state.status?.alarms ?? [])].sort((one, other) => rank(one) - rank(other));
+  write($("#banner"), ...banner(alarms, Object.values(streams)));
+
+  list("#alarms", alarms.map((alarm) => [alarm.id, alarm]), (row, alarm) => {
+    row.dataset.tone = live ? alarm.severity : "unknown";
+    fill(row, {
+      severity: alarm.severity,
+      headline: alarm.headline || words(alarm.label),
+      note: alarm.shelved_until_s === null ? "" : "shelved",
+      text: alarm.text.replace(alarm.advice, ""),
+      advice: alarm.advice,
+      ack: alarm.acknowledged ? "Acknowledged" : "Acknowledge",
+    });
+    const onclick = (reset) => () => act("ack", { id: alarm.id, reset });
+    Object.assign($(".ack", row), { disabled: alarm.acknowledged || !live, onclick: onclick(false) });
+    Object.assign($(".reset", row), { hidden: !alarm.acknowledged, disabled: !live, onclick: onclick(true) });
+  });
+
+  // A part does not look well while an alarm names it. The gravest alarm comes last, and wins.
+  const parts = new Map(Object.entries(state.parts));
+  for (const { part, label } of [...alarms].reverse()) {
+    if (part) parts.set(part, { ...parts.get(part), state: "fault", label });
+  }
+  const verdict = (each) => (!live ? "unknown" : each.state === "fault" ? words(each.label) : each.state);
+  list("#parts", [...parts], (row, part, name) => {
+    row.dataset.tone = live ? part.state : "unknown";
+    fill(row, { name, state: verdict(part), estimate: live ? estimate(name, part) : "" });
+  });
+  const judged = !live || Object.keys(state.parts).length;
+  write($("#no-parts"), judged ? "" : "No model is judging the thrusters. Learn one from healthy dives, below.");
+  list("#streams", Object.entries(streams), (row, stream, name) => {
+    row.dataset.tone = live ? stream.state : "unknown";
+    fill(row, { name, state: verdict(stream), model: stream.model ?? "checks only", reason: live ? stream.reason : "" });
+  });
+
+  write($("#outcome"), state.outcome.text, state.outcome.state === "done" ? "ok" : state.outcome.state);
+  showChoice();
+}
+
+function showChoice() {
+  $("#learn").disabled = !chosen().length || state.outcome.state === "learning";
+  const alarmed = chosen().some((box) => box.dataset.alarm === "true");
+  const hint = alarmed
+    ? "You chose a dive with an alarm. If its fault was real, the model will take that fault for normal."
+    : "Choose dives on which all was well, with the speeds and manoeuvres that you fly.";
+  write($("#learn-hint"), hint);
+  $("#learn-hint").className = alarmed ? "state" : "hint";
+}
+
+function showFiles({ recordings, baselines, in_use }) {
+  // A file is marked only where an alarm began, but the fault is still there in the files that follow.
+  const firstAlarms = new Map(recordings.filter((each) => each.alarm).map((each) => [each.run, each.number]));
+  list("#recordings", recordings.map((each) => [each.name, each]), (row, each, name) => {
+    const writing = each.run === state.status?.run && !state.silent && each.number === recordings[0].number;
+    const alarmed = each.number >= firstAlarms.get(each.run);
+    fill(row, {
+      name,
+      ended: writing ? "recording" : new Date(each.ended * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+      size: `${(each.size_bytes / 1e6).toFixed(1)} MB`,
+      note: each.alarm ? "alarm" : alarmed ? "after an alarm" : "",
+    });
+    $("a", row).href = `recordings/${name}`;
+    Object.assign($("input", row), { value: name, hidden: each.kind !== "nav", ariaLabel: `Learn from ${name}` });
+    $("input", row).dataset.alarm = alarmed;
+  });
+  const names = [...new Set([...baselines, in_use, null])];
+  list("#baselines", names.map((name) => [name ?? "", name]), (row, name) => {
+    fill(row, { name: name ?? "None", use: name === in_use ? "In use" : "Use" });
+    Object.assign($(".use", row), { disabled: name === in_use, onclick: () => act("use", { baseline: name }) });
+  });
+}
+
+async function refreshState() {
+  const learning = state.outcome.state === "learning";
+  state = await ask("state").catch(() => ({ ...state, unreachable: true }));
+  showState();
+  if (learning && state.outcome.state !== "learning") refreshFiles();
+}
+
+async function refreshFiles() {
+  const problem = await ask("files").then(showFiles, (error) => `The files cannot be listed: ${error.message}`);
+  write($("#files-problem"), problem ?? "");
+}
+
+async function repeat(refresh, ms) {
+  await refresh().finally(() => setTimeout(repeat, ms, refresh, ms));
+}
+
+$("#recordings").onchange = showChoice;
+$("#learn").onclick = () => act("learn", { recordings: chosen().map((box) => box.value) });
+await repeat(refreshState, STATE_EVERY_MS);
+repeat(refreshFiles, FILES_EVERY_MS);
