@@ -52,14 +52,14 @@ def pip(*arguments: object) -> None:
         raise AuvdiagError(f"pip {arguments[0]} failed, for the reason above")
 
 
-def fetch_wheels(folder: Path, arch: str, python: str, mavlink: bool, constraints: Path) -> None:
+def fetch_wheels(folder: Path, arch: str, python: str, web: bool, constraints: Path) -> None:
     """pip itself is among them, so that the vehicle needs neither pip nor ensurepip."""
     pip("wheel", "--no-deps", "--wheel-dir", folder, HERE.parent)
     [own] = folder.iterdir()
     tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, GLIBC_MINOR + 1))]
     options = [f"--platform={tag}_{arch}" for tag in tags]
     options += ["--only-binary=:all:", f"--python-version={python}", f"--constraint={constraints}"]
-    wanted = [f"{own}[mavlink]" if mavlink else str(own), "pip"]
+    wanted = [f"{own}[web]" if web else str(own), "pip"]
     while wanted:
         pip("download", "--dest", folder, "--find-links", folder, *options, *wanted)
         wanted = missing_requirements(folder, arch, python)
@@ -117,7 +117,8 @@ def assemble(stage: Path, config: Path, files: dict[Path, Path], arch: str, pyth
 @click.option("--python", default="3.11", metavar="3.N", help="The version of the vehicle's python3.")
 @click.option("--config", type=FILE, help="Bundled with the models and profiles that it names.")
 @click.option("--model", "models", type=FILE, multiple=True, help="A further model. May be repeated.")
-@click.option("--mavlink", is_flag=True, help="Add MAVLink, even if the configuration does not use it.")
+@click.option("--mavlink", is_flag=True, expose_value=False, hidden=True, help="Every bundle reads MAVLink.")
+@click.option("--web", is_flag=True, help="Add what `auvdiag web` needs.")
 @click.option("--constraints", type=FILE, default=HERE / "constraints.txt", help="The libraries' versions.")
 @click.option("--out", type=click.Path(path_type=Path), help="[default: dist/, named after its contents]")
 def main(
@@ -125,7 +126,7 @@ def main(
     python: str,
     config: Path | None,
     models: tuple[Path, ...],
-    mavlink: bool,
+    web: bool,
     constraints: Path,
     out: Path | None,
 ) -> None:
@@ -141,11 +142,10 @@ def main(
         load_model(str(model.absolute()))
         if not files.setdefault(Path(model.name), model).samefile(model):
             raise FileError(model, "another file of the bundle has this name")
-    mavlink = mavlink or any(getattr(spec, "format", None) == "mavlink" for spec in loaded.input)
     with tempfile.TemporaryDirectory() as scratch:
         stage = Path(scratch)
         click.echo(f"Fetching wheels for {arch} and Python {python}", err=True)
-        fetch_wheels(stage / "wheels", arch, python, mavlink, constraints)
+        fetch_wheels(stage / "wheels", arch, python, web, constraints)
         name = assemble(stage, config, files, arch, python)
         out = out or Path("dist", f"{name}-{arch}-py{python}.pyz")
         out.parent.mkdir(parents=True, exist_ok=True)
