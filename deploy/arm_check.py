@@ -39,7 +39,21 @@ def differences(ours: Any, theirs: Any) -> Iterator[float]:
     elif isinstance(ours, float) and isinstance(theirs, float):
         yield abs(ours - theirs)
     elif ours != theirs:
-        raise click.ClickException(f"this computer gave {ours!r:.200}, and aarch64 {theirs!r:.200}")
+        raise click.ClickException(f"this computer gave {ours!r:.200}, and ARM {theirs!r:.200}")
+
+
+def compare(ours: list[Any], theirs: list[Any]) -> None:
+    judged = sum(bool(message.get("probabilities")) for message in ours)
+    if not judged:
+        raise click.ClickException("no model diagnosed these recordings, so they show nothing")
+    largest = max(differences(ours, theirs))
+    alarms = sum(message["topic"] == "alarm" for message in ours)
+    click.echo(f"{len(ours)} messages, with {judged} diagnoses by a model and {alarms} changes of alarm.")
+    click.echo(
+        f"States, labels and alarms are the same. The largest difference in a number is {largest:.1e}."
+    )
+    if largest > TOLERANCE:
+        raise click.ClickException(f"that is over the limit of {TOLERANCE:g}")
 
 
 def output(*command: object) -> str:
@@ -75,17 +89,7 @@ def main(bundle: str, sysroot: Path, replay: tuple[str, ...]) -> None:
             ]
             for each in (native, arm)
         )
-    judged = sum(bool(message.get("probabilities")) for message in ours)
-    if not judged:
-        raise click.ClickException("no model diagnosed these recordings, so they show nothing; give --model")
-    largest = max(differences(ours, theirs))
-    alarms = sum(message["topic"] == "alarm" for message in ours)
-    click.echo(f"{len(ours)} messages, with {judged} diagnoses by a model and {alarms} changes of alarm.")
-    click.echo(
-        f"States, labels and alarms are the same. The largest difference in a number is {largest:.1e}."
-    )
-    if largest > TOLERANCE:
-        raise click.ClickException(f"that is over the limit of {TOLERANCE:g}")
+    compare(ours, theirs)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-# Offline bundles, and the checks of them that are too slow for `make test`. See docs/deployment.md.
+# Offline bundles, the BlueOS image, and the checks of them that are too slow for `make test`.
 ARCH ?= aarch64
 DIVES ?= $(wildcard $(DATA)/haizhe/*/*_0.csv)
+PLATFORM ?= linux/arm/v7
+IMAGE := localhost/blueos-auvdiag
+IMAGE_CHECK = $(PYTHON) -m deploy.image_check $(IMAGE)
 DEPLOY_WORK := build/deploy
 ARM_SYSROOT := $(DEPLOY_WORK)/sysroot
 
-.PHONY: bundle bundle-test arm-check
+.PHONY: bundle bundle-test arm-check image-check
 
 bundle: $(INSTALLED)
 	$(PYTHON) deploy/bundle.py --arch $(ARCH) $(if $(CONFIG),--config "$(CONFIG)") $(BUNDLE_OPTIONS)
@@ -21,3 +24,12 @@ arm-check: $(INSTALLED) $(ARM_SYSROOT)/usr/bin/python3.11
 $(ARM_SYSROOT)/usr/bin/python3.11:
 	mkdir -p $(DEPLOY_WORK)
 	mmdebstrap --variant=extract --arch=arm64 --include=python3.11,libstdc++6 bookworm $(ARM_SYSROOT)
+
+# Needs Debian's buildah and qemu-user-static.
+image-check: $(INSTALLED)
+	buildah build --layers --isolation chroot --platform $(PLATFORM) --file deploy/blueos/Dockerfile \
+		--tag $(IMAGE) $(IMAGE_OPTIONS) .
+	$(AUVDIAG) baseline $(DATA)/ardusub/robosub_dive.tlog --out $(DEPLOY_WORK)/real.onnx
+	$(IMAGE_CHECK) $(DEPLOY_WORK)/real.onnx $(DATA)/ardusub/robosub_dive.tlog
+	$(AUVDIAG) baseline $(DATA)/sitl/standard/learn --out $(DEPLOY_WORK)/sitl.onnx
+	$(IMAGE_CHECK) $(DEPLOY_WORK)/sitl.onnx $(DATA)/sitl/standard/faulty/02.tlog

@@ -86,7 +86,7 @@ def is_local(path: Path) -> bool:
 def _check_platform(arch: str, python: str) -> None:
     own_arch, own_python = platform.machine(), "{}.{}".format(*sys.version_info)
     if sys.maxsize < 2**32:
-        raise InstallError("this Python is 32-bit, and onnxruntime needs a 64-bit system")
+        raise InstallError("this Python is 32-bit, which a bundle cannot be; use the image of docs/blueos.md")
     if (arch, python) != (own_arch, own_python):
         raise InstallError(
             f"the bundle is for {arch} and Python {python}, but this is {own_arch} and Python {own_python}"
