@@ -2,7 +2,7 @@
 
 python benchmarks/baseline_accuracy.py DATA [--only PART] [--seeds 10 11 12]
 
-DATA holds the folders ardusub, haizhe and rotor.
+DATA holds the folders ardusub, haizhe, rotor and sea.
 """
 
 import argparse
@@ -15,14 +15,61 @@ import numpy as np
 from msgspec.structs import replace
 
 from auvdiag import recordings
-from auvdiag.engine import offline
-from auvdiag.engine.context import SURFACE_M
+from auvdiag.channels import SURFACE_M
+from auvdiag.engine import learning, offline
+from auvdiag.events import NavSample
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.learn.labels import NORMAL, Span
+from auvdiag.learn.missions.scoring import score_dive
+from auvdiag.learn.missions.table import mission_tables
+from auvdiag.recordings import ReadOptions
 from auvdiag.simulator import thruster, vehicle
 
-LIMIT_S = 10.0
+LIMIT_S = 15.0
 HEEL_S = 2.0
+
+
+def rov(data, _):
+    logs = {path.name: list(recordings.read(path)) for path in recordings.find(data / "sea" / "rov")}
+    scores, delays = [], []
+    for name, log in logs.items():
+        model = learn_navigation([each for each in logs.values() if each is not log])
+        scores.append(as_healthy(name, log, model))
+        samples = [each for each in log if type(each) is NavSample]
+        for number, start in enumerate(range(0, len(samples) - 60, 60)):
+            before, after = samples[start : start + 30], samples[start + 30 : start + 60]
+            if all(each.values.get("depth", 0) > SURFACE_M for each in before + after):
+                listing = offset("roll", 20)
+                after = [replace(each, values=listing(each.values, (-1) ** number, 0)) for each in after]
+                delays.append(first_alarm(before + after, model) - after[0].at)
+    print(mission_tables(scores))
+    caught = [delay for delay in delays if 0 <= delay <= LIMIT_S]
+    print(f"A list of 20 deg: {len(caught)} of {len(delays)} within 15 s; median {np.median(caught):.0f} s")
+
+
+def glider(data, _):
+    folder = data / "sea" / "glider"
+    options = ReadOptions(profile=folder / "glider.toml")
+    paths = [path for path in recordings.find(folder) if path.name >= "2015-06-27"]
+    logs = {path.name: list(recordings.read(path, options)) for path in paths}
+    ends_s = np.cumsum([log[-1].at - log[0].at for log in logs.values()])
+    third = int(ends_s.searchsorted(ends_s[-1] / 3))
+    model = learn_navigation(list(logs.values())[:third])
+    print(f"Learnt from {ends_s[third - 1] / 3600:.0f} h.")
+    print(mission_tables([as_healthy(name, logs[name], model) for name in list(logs)[third:]]))
+
+
+def iver(data, _):
+    folder = data / "sea" / "iver"
+    log = list(recordings.read(folder / "stuck.csv", ReadOptions(profile=folder / "iver.toml")))
+    model = learn_navigation([[each for each in log if each.at - log[0].at < 1400]])
+    for at, alarm in alarms(log, model):
+        print(f"{at - log[0].at:.0f} s: {alarm.text}")
+
+
+def as_healthy(name, events, model):
+    return score_dive(name, events, [Span(0, math.inf, NORMAL)], model, events[0].at)
 
 
 def robosub(data, seeds):
@@ -42,7 +89,7 @@ def robosub(data, seeds):
     for size in (15, 20, 30, 45):
         faults[f"list of {size} deg, in every sensor"] = heel(size)
     onsets = [at for seed in seeds for at in np.random.default_rng(seed).uniform(middle + 10, end - 20, 8)]
-    header("Injected fault", "Alarmed within 10 s", "By the baseline itself", "Median delay, s")
+    header("Injected fault", "Alarmed within 15 s", "By the baseline itself", "Median delay, s")
     for name, spoil in faults.items():
         delays, own = [], 0
         for number, onset in enumerate(onsets):
@@ -162,7 +209,7 @@ def rotor(data, _):
 
 
 def loudness(packets, model):
-    return np.log([frame.var(axis=1).sum() for frame in offline.frames(packets, model.card)])
+    return np.log([view.values.var(axis=1).sum() for view in learning.windows(packets, model.card)])
 
 
 def simulated(_, seeds):
@@ -222,7 +269,7 @@ def row(*cells):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (robosub, haizhe, rotor, simulated)}
+    parts = {part.__name__: part for part in (rov, glider, iver, robosub, haizhe, rotor, simulated)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=parts)

@@ -40,9 +40,10 @@ def test_the_graph_computes_what_was_learnt():
     normal, figures = learn(windows(0), FOLLOWS), windows(1, 20).figures * [1, 1, 1, 5]
     graph = build_graph([[normal]], [FOLLOWS], np.eye(4)[:, 2:])
     graph.ir_version = IR_VERSION
-    probabilities, blame = open_session(graph.SerializeToString()).run(
+    probabilities, blame, _, residuals = open_session(graph.SerializeToString()).run(
         None, {"figures": figures.astype("f4")}
     )
     squares = normal.squares(figures)
+    np.testing.assert_allclose(residuals, figures @ normal.residual, rtol=1e-3, atol=1e-4)
     np.testing.assert_allclose(blame, squares, rtol=1e-3, atol=1e-5)
     np.testing.assert_allclose(probabilities[:, 1] / probabilities[:, 0], squares.sum(axis=1) ** 2, rtol=1e-3)

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ from click.testing import CliRunner
 
 from auvdiag.commands import cli
 from auvdiag.errors import AuvdiagError
-from auvdiag.models.model import load_model
+from auvdiag.models.model import BUILTIN, load_model
 from auvdiag.simulator.dataset import write_dives, write_spins
 from flying import Flight, mission
 
@@ -35,6 +36,26 @@ def test_a_folder_becomes_a_model_with_no_training_library(folder, tmp_path):
     assert (card.name, card.role, card.labels) == ("m", "baseline", ("normal", "anomaly"))
 
 
+def test_time_that_labels_call_faulty_is_left_out(folder, tmp_path):
+    assert (
+        "from 84 s in 2 recordings"
+        in baseline(str(folder / "dives"), "--out", str(tmp_path / "m.onnx")).output
+    )
+    shutil.copytree(folder / "dives" / "normal", tmp_path / "logs")
+    (tmp_path / "labels.csv").write_text("file,from_s,to_s,label\nnormal_000.csv,20,30,ignore\n")
+    assert (
+        "from 74 s in 2 recordings"
+        in baseline(str(tmp_path / "logs"), "--out", str(tmp_path / "m.onnx")).output
+    )
+
+
+def test_a_model_of_another_kind_is_replaced_only_by_force(folder, tmp_path):
+    out = shutil.copy(BUILTIN / "haizhe.onnx", tmp_path)
+    assert "--force" in str(baseline(str(folder / "dives"), "--out", out).exception)
+    assert load_model(out).card.role == "classifier"
+    assert baseline(str(folder / "dives"), "--out", out, "--force").exit_code == 0
+
+
 def test_kind_chooses_between_mixed_recordings(folder, monkeypatch):
     monkeypatch.chdir(folder)
     assert baseline("dives/normal", "spins/normal", "--kind", "vibration", "--out", "v.onnx").exit_code == 0
@@ -44,7 +65,7 @@ def test_kind_chooses_between_mixed_recordings(folder, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("dives", "a folder per label"),
+        ("dives/added_weight", "calls all of it faulty"),
         ("empty", "holds no recordings"),
         ("absent.csv", "no such file"),
         ("dives/normal spins/normal", "choose one with --kind"),

@@ -11,14 +11,14 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from auvdiag.channels import CHANNELS, PWMS, describe
-from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.diagnoser import MIN_READINGS
-from auvdiag.engine.setup import Setup
+from auvdiag.channels import CHANNELS, describe, is_command
+from auvdiag.engine.context import Context
+from auvdiag.engine.learning import Reading, readings
+from auvdiag.engine.streams.navigation.windowing import MIN_READINGS
+from auvdiag.engine.tracks import Track
 from auvdiag.errors import AuvdiagError, FileError
-from auvdiag.events import Event, NavSample
+from auvdiag.events import Event
 from auvdiag.learn.labels import NORMAL
-from auvdiag.settings import Settings
 from auvdiag.text import printable
 
 # Faster data is thinned by a whole factor: it tells a model little more, and each step costs a diagnosis.
@@ -35,10 +35,10 @@ ONE_WAY_SHARE, ONE_WAY_POINTS = 0.8, 20
 CHARGE = re.compile("volt|remaining|charge|consumed|batt.*(percent|pct|level)|(^|_)(soc|m?ah|wh)$", re.I)
 # Their own checks watch these, and they say nothing of how the vehicle moves.
 CHECKED_APART = ("hull", "arming")
-# A channel named NAME_command is the command of the actuator that NAME measures.
-COMMAND_SUFFIX = "_command"
+# The autopilot's own wish, of which the thrusters' commands are the result.
+WISHES = ("climb_command",)
 
-Context = Literal["any", "armed", "thrusting"]
+Activity = Literal["any", "armed", "thrusting"]
 
 
 class LogSummary(Struct, frozen=True, kw_only=True):
@@ -67,7 +67,7 @@ class ChannelChoice(Struct, frozen=True, kw_only=True):
     left_out: dict[str, str]
     rate_hz: float
     channel_rates_hz: dict[str, float]
-    context: Context
+    context: Activity
     pwm_stopped: float | None
 
     def min_rate_hz(self, channels: Iterable[str]) -> float:
@@ -76,26 +76,28 @@ class ChannelChoice(Struct, frozen=True, kw_only=True):
         return float(f"{usual / 2:.3g}")
 
 
-def summarise(name: str, events: Iterable[Event], label: str = NORMAL) -> LogSummary:
-    navigation = Engine(Setup(Settings(), {}), EngineState(0.0)).navigation
-    state = navigation.state
-    tracks, context = state.screen.tracks, navigation.context
+def summarise(
+    name: str, events: Iterable[Event], label: str = NORMAL, listener: Callable[[Reading], None] | None = None
+) -> LogSummary:
+    """`listener` is given each reading, for another learner to share the pass."""
+    tracks: dict[str, Track] = {}
     notes: list[dict[str, tuple[float | None, float | None]]] = []
-    every_s, due_s, ever_armed, flown, thrusting, resting = NOTE_EVERY_S, 0.0, False, 0, 0, 0
-    for event in events:
-        if type(event) is not NavSample:
-            continue
-        navigation.put(event, diagnose=False)
+    context, every_s, due_s, now_s = Context(), NOTE_EVERY_S, 0.0, 0.0
+    ever_armed, flown, thrusting, resting = False, 0, 0, 0
+    for reading in readings(events):
+        context, tracks, now_s = reading.context, reading.tracks, max(now_s, reading.time_s)
+        if listener:
+            listener(reading)
         ever_armed = ever_armed or context.armed is True
         if context.thrusting:
             flown, thrusting, resting = flown + resting + 1, thrusting + 1, 0
         elif flown and context.armed is not False:
             resting += 1
-        if state.timeline.now_s >= due_s:
+        if now_s >= due_s:
             notes.append({channel: (track.period_s, track.value) for channel, track in tracks.items()})
             if len(notes) > MAX_NOTES:
                 notes, every_s = notes[::2], 2 * every_s
-            due_s = state.timeline.now_s + every_s
+            due_s = now_s + every_s
     notes.append({channel: (track.period_s, track.value) for channel, track in tracks.items()})
     rates_hz, travel = {}, {}
     for channel in tracks:
@@ -105,15 +107,15 @@ def summarise(name: str, events: Iterable[Event], label: str = NORMAL) -> LogSum
             levels = tuple(level for level in levels if level is not None)
             moves = np.diff([*levels[:: 1 + len(levels) // ONE_WAY_POINTS], *levels[-1:]])
             travel[channel] = (float(moves.sum()), float(np.abs(moves).sum()))
-    idle = state.timeline.now_s < MIN_LOG_S or (context.armed is False and not ever_armed)
+    idle = now_s < MIN_LOG_S or (context.armed is False and not ever_armed)
     return LogSummary(
         name=name,
         label=label,
-        seconds=0.0 if idle else state.timeline.now_s,
+        seconds=0.0 if idle else now_s,
         rates_hz=rates_hz,
         varied=tuple(channel for channel, track in tracks.items() if track.varied),
         travel=travel,
-        pwm_stopped=state.pwm_stopped,
+        pwm_stopped=context.pwm_stopped,
         flown=flown,
         thrusting=thrusting,
     )
@@ -140,9 +142,7 @@ def choose_channels(
     names = [name for name in (*CHANNELS, *sorted(seen - CHANNELS.keys())) if name in seen]
     if unknown := sorted(set(ignore) - seen):
         raise AuvdiagError(f"there is no channel {unknown[0]} to ignore; the logs have {', '.join(names)}")
-    commands = {
-        name for name in names if name in (*PWMS, *declared_commands) or name.endswith(COMMAND_SUFFIX)
-    }
+    commands = {name for name in names if is_command(name) or name in declared_commands}
     left_out = {} if required else _unfit(logs, names, ignore, set() if with_commands else commands, commands)
     rates_hz = {name: _usual_rate_hz(logs, name) for name in required or names if name not in left_out}
     sensed = [rate for name, rate in rates_hz.items() if rate and (required or name not in commands)]
@@ -180,10 +180,10 @@ def _unfit(
         net, moved = np.sum([log.travel.get(name, (0.0, 0.0)) for log in logs], axis=0)
         if name in ignore:
             left_out[name] = "ignored"
-        elif name in unwanted:
+        elif name in unwanted or name in WISHES:
             left_out[name] = "a command"
         elif describe(name).sensor in CHECKED_APART:
-            left_out[name] = "watched by its own check"
+            left_out[name] = "watched by the checks"
         elif CHARGE.search(name):
             left_out[name] = "follows the battery's charge"
         elif lacking:
@@ -204,7 +204,7 @@ def _usual_rate_hz(logs: Sequence[LogSummary], name: str) -> float:
     return min(float(np.quantile(hz, 0.5, weights=seconds, method="inverted_cdf")) for hz, seconds in columns)
 
 
-def _context(logs: Sequence[LogSummary]) -> Context:
+def _context(logs: Sequence[LogSummary]) -> Activity:
     if all(log.flown for log in logs):  # noqa: SIM102
         if sum(log.thrusting for log in logs) >= UNDER_THRUST * sum(log.flown for log in logs):
             return "thrusting"

@@ -1,9 +1,7 @@
 """What was wrong in a recording, and when: from `labels.csv`, and from folders named for a fault."""
 
-import csv
 import math
 import os
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -108,7 +106,7 @@ def _rows_for(path: Path) -> list[Span]:
 @lru_cache(maxsize=8)
 def _load(table: Path, _version: tuple[int, int]) -> dict[str, list[Span]]:
     rows: dict[str, list[Span]] = {}
-    for line, row in _read_rows(table):
+    for line, row in manifest.read_rows(table):
         if any(row.values()):
             try:
                 rows.setdefault(_locate(table.parent, row["file"]), []).append(_span(row))
@@ -148,12 +146,3 @@ def _number(cell: str) -> float | None:
     numbers = Numbers()
     numbers.learn([cell])
     return value if numbers.is_number(cell) and math.isfinite(value := numbers.read(cell)) else None
-
-
-def _read_rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    with table.open(encoding="utf-8-sig", errors="replace") as lines:
-        above, separator, titles = manifest._header(table, lines)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        for record in reader:
-            cells = [cell.strip() for cell in record] + [""] * len(titles)
-            yield above + reader.line_num, dict(zip(titles, cells, strict=False))

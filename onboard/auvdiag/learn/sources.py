@@ -1,38 +1,22 @@
 """From the files and folders that a user names to a baseline."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from auvdiag import recordings
 from auvdiag.errors import AuvdiagError, FileError
-from auvdiag.events import NavSample, VibPacket
+from auvdiag.events import Event, VibPacket
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.learn.labels import NORMAL, Span, spans
 from auvdiag.learn.missions.conditions import Condition, as_logged
+from auvdiag.learn.spool import Spool
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
 from auvdiag.recordings.missions import gather
-
-Wanted = TypeVar("Wanted", NavSample, VibPacket)
-
-
-class Recording(Generic[Wanted]):
-    """One kind of a file's samples, read afresh for each pass so that memory holds none of them."""
-
-    def __init__(self, path: Path, options: ReadOptions, wanted: type[Wanted]) -> None:
-        self._path, self._options, self._read_whole = path, options, False
-        self._wanted: type[Wanted] = wanted
-
-    def __iter__(self) -> Iterator[Wanted]:
-        # `samples` warns of damage, and once is enough.
-        read = recordings.read if self._read_whole else recordings.samples
-        for event in read(self._path, self._options):
-            if isinstance(event, VibPacket) and event.thruster != self._options.thruster:
-                continue
-            if isinstance(event, self._wanted):
-                yield event
-        self._read_whole = True
+from auvdiag.text import printable
 
 
 def learn_files(
@@ -43,36 +27,68 @@ def learn_files(
     ignore: Collection[str] = (),
     condition: Condition = as_logged,
 ) -> Model:
-    """Without `kind`, the recordings must all be of one, and a mission counts as navigation."""
-    # Data that came twice would be held out against itself. Each of the daemon's files brings its twin.
-    unique = {path.resolve(): path for each in named for path in _expand(each)}
-    paths = [path for mission in gather(list(unique.values()), together=False) for path in mission.paths]
-    kinds = {path: recordings.identify(path, options).kind for path in paths}
-    pure = {found: path for path, found in kinds.items() if found != "mission"}
+    """Learns from the time that no label calls faulty. Without `kind`, the recordings must all be of one."""
+    healthy = _healthy_spans(named)
+    identities = {path: recordings.identify(path, options) for path in healthy}
+    pure = {found.kind: path for path, found in identities.items() if found.kind != "mission"}
     if kind is None and len(pure) > 1:
         problem = f"it holds vibration, and {pure['navigation']} navigation; choose one with --kind"
         raise FileError(pure["vibration"], problem)
     kind = kind or next(iter(pure), "navigation")
-    chosen = [path for path, found in kinds.items() if found in (kind, "mission")]
+    chosen = [path for path, found in identities.items() if found.kind in (kind, "mission")]
     if not chosen:
         raise FileError(named[0], f"it holds no {kind} data")
-    if kind == "navigation":
-        logs = (condition(Recording(path, options, NavSample)) for path in chosen)
-        return learn_navigation([[it for it in log if type(it) is NavSample] for log in logs], name, ignore)
-    if ignore:
+    if ignore and kind == "vibration":
         raise AuvdiagError("--ignore is for navigation channels, and these recordings hold vibration")
-    return learn_vibration([Recording(path, options, VibPacket) for path in chosen], name)
+    for note in dict.fromkeys(note for path in chosen for note in identities[path].notes):
+        logging.getLogger(__name__).warning(printable(note, 2000))
+    spool = Spool()
+    logs = [
+        (path.name, spool.keep(condition(events)))
+        for path in chosen
+        for events in _select(path, healthy[path], options, kind)
+    ]
+    titles, kept = [title for title, _ in logs], [events for _, events in logs]
+    if kind == "vibration":
+        return learn_vibration(kept, name, recordings.in_g(chosen, options))
+    profile = options.loaded_profile()
+    return learn_navigation(kept, name, ignore, profile.commands if profile else (), titles)
 
 
-def _expand(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = recordings.find(path)
-    if not found:
-        raise FileError(path, "the folder holds no recordings")
-    folders = {each.parent for each in found}
-    for healthy in folders:
-        beside = any(other != healthy and other.parent == healthy.parent for other in folders)
-        if healthy.name.lower() == "normal" and beside:
-            raise FileError(path, f"it holds a folder per label; a baseline learns from {healthy} alone")
-    return found
+def _healthy_spans(named: Sequence[Path]) -> dict[Path, list[Span]]:
+    found: dict[Path, tuple[Path, Path | None]] = {}
+    for each in named:
+        paths = recordings.find(each) if each.is_dir() else [each]
+        if not paths:
+            raise FileError(each, "the folder holds no recordings")
+        # Data that came twice would be held out against itself.
+        found |= {path.resolve(): (path, each if each.is_dir() else None) for path in paths}
+    roots = dict(found.values())
+    # Each of the daemon's files brings its twin.
+    paths = [path for mission in gather(list(roots), together=False) for path in mission.paths]
+    healthy = {path: [span for span in spans(path, roots[path]) if span.label == NORMAL] for path in paths}
+    if not any(healthy.values()):
+        raise FileError(named[0], "labels.csv or a folder's name calls all of it faulty; name healthy logs")
+    return {path: own for path, own in healthy.items() if own}
+
+
+def _select(path: Path, healthy: list[Span], options: ReadOptions, kind: str) -> Iterator[Iterator[Event]]:
+    """The events of each span, from one reading of the file."""
+    start_at = None
+
+    def span_of(event: Event) -> Span | None:
+        nonlocal start_at
+        start_at = event.at - (options.from_s or 0.0) if start_at is None else start_at
+        for span in healthy:
+            if span.from_s <= event.at - start_at < span.to_s:
+                return span
+        return None
+
+    def is_wanted(event: Event) -> bool:
+        if type(event) is VibPacket:
+            return kind == "vibration" and event.thruster == options.thruster
+        return kind == "navigation"
+
+    for span, events in groupby(recordings.read_warning(path, options), span_of):
+        if span:
+            yield filter(is_wanted, events)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from auvdiag.models.parts.parameters import Parts
+from auvdiag.models.propulsion import Actuator, Propulsion
 
 FORMAT = 2
 METADATA_KEY = "auvdiag"
@@ -41,6 +42,8 @@ class Card(Struct, frozen=True, kw_only=True):
     # Navigation channels, or the first one to three of the vibration axes x, y, z.
     channels: Annotated[tuple[str, ...], Meta(min_length=1, max_length=64)]
     units: tuple[str, ...]
+    # The channels that a profile declared to be commands, which may rest for ever and are not frozen.
+    commands: tuple[str, ...] = ()
     rate_hz: Positive
     min_rate_hz: Positive
     # For channels that have a limit: how many times slower than the fastest each may arrive.
@@ -57,6 +60,8 @@ class Card(Struct, frozen=True, kw_only=True):
     submerged_only: bool = False
     # Steps from one verdict to the next.
     hop: Annotated[int, Meta(ge=1)] = 1
+    # The flight modes that a baseline tells apart.
+    modes: tuple[str, ...] = ()
     pwm_stopped: float | None = None
     # Vibration weaker than this, in g RMS, comes from a stopped thruster.
     stopped_rms_g: float = 0.0
@@ -78,6 +83,9 @@ class Card(Struct, frozen=True, kw_only=True):
     thresholds: dict[str, Positive] = {}
     # What each command does to this vehicle, where a baseline's logs showed that.
     parts: Parts | None = None
+    # For the checks that a vehicle makes way, and that its actuators follow their commands.
+    propulsion: Propulsion | None = None
+    actuators: tuple[Actuator, ...] = ()
     # Where it came from: data and its credit, architecture, seed, scores.
     origin: dict[str, Any] = {}
 

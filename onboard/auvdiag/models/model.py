@@ -1,7 +1,7 @@
 """Loads a model file and runs it.
 
 The graph takes one float32 input with a batch axis. Its first output is the probability of each
-label. A baseline has a second: how much each channel is to blame.
+label. A baseline has a second, how much each channel is to blame, and two more for `explanation`.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ import numpy as np
 
 from auvdiag.errors import FileError
 from auvdiag.models.card import FORMAT, METADATA_KEY, Card
+from auvdiag.models.explanation import Explainer
 from auvdiag.models.features import View, extractor
 from auvdiag.models.runtime import open_session
 
@@ -56,6 +57,7 @@ class Model:
             self._extract = extractor(card)
             self._input = self._session.get_inputs()[0].name
             self._outputs = [output.name for output in self._session.get_outputs()]
+            self._explain = Explainer(card) if "judged" in card.scaling else None
             self._rehearse()
         except Exception as error:
             raise FileError(where, f"the graph does not fit its metadata ({_brief(error)})") from error
@@ -75,7 +77,12 @@ class Model:
         if self.card.open_set and probabilities.pop() > 1:
             nearest = self.card.labels[probabilities.index(max(probabilities))]
             return Prediction([], f"a fault unlike any label; the nearest is {nearest}", nearest=nearest)
-        return Prediction(probabilities, None, outputs[1][0].tolist() if len(outputs) > 1 else None)
+        blame = outputs[1][0].tolist() if len(outputs) > 1 else None
+        if self._explain and probabilities[self.card.normal] < 0.5:
+            return Prediction(
+                probabilities, None, blame, *self._explain(features, outputs[2][0], outputs[3][0])
+            )
+        return Prediction(probabilities, None, blame)
 
     def _rehearse(self) -> None:
         """Run once, so that a broken model is refused at loading and not in the middle of a dive."""
@@ -87,6 +94,8 @@ class Model:
             raise ValueError(f"it gives shape {outputs[0].shape} for {len(card.labels)} labels")
         if len(outputs) > 1 and outputs[1].shape != (1, len(card.channels)):
             raise ValueError(f"it blames shape {outputs[1].shape} for {len(card.channels)} channels")
+        if self._explain:
+            self._explain(features, outputs[2][0], outputs[3][0])
         if card.ranges.names and summary.shape != self._low.shape:
             raise ValueError("its ranges do not match its features")
 

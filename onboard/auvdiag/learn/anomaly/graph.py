@@ -1,4 +1,4 @@
-"""Writes what was learnt as an ONNX graph: figures in; probabilities and each channel's blame out."""
+"""Writes what was learnt as an ONNX graph: figures in; probabilities, blame and evidence out."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,9 @@ LABELS = ("normal", "anomaly")
 # the limit. Lone figures come near their limits by chance far more often than a distance over many
 # does. Their higher power keeps that noise from hiding how unusual the whole is.
 TOGETHER_POWER, ALONE_POWER = 2.0, 5.0
+# Beyond its limit, what a tug or a wave can upset has this power. So twice the limit takes three times as
+# long to alarm as certainty does, and a tenth beyond it twenty times as long.
+DISTURBABLE_POWER = 0.45
 # Keeps the odds finite.
 MAX_ODDS = 1e30
 
@@ -30,15 +33,19 @@ def build_graph(
     )
     size = linear.shape[1]
     widening = np.zeros((size, size))
-    groups, powers, blame = [], [], np.zeros((size, owners.shape[1]))
+    judged: list[int] = []
+    groups, powers, beyond, blame = [], [], [], np.zeros((size, owners.shape[1]))
     start = 0
     for check, normal in zip(checks, phases[0], strict=True):
         middle = start + normal.deviation.shape[1]
         end = middle + normal.doubt.shape[1]
         widening[middle:end, start:end] = 1
         groups.append(np.pad(check.groups(), ((start, size - middle), (0, 0))))
-        powers += [TOGETHER_POWER] if check.together else [ALONE_POWER] * len(check.judged)
+        own = [TOGETHER_POWER] if check.together else [ALONE_POWER] * len(check.judged)
+        powers += own
+        beyond += [DISTURBABLE_POWER] * len(own) if check.disturbable else own
         blame[start:middle] = owners[list(check.judged)]
+        judged += range(start, middle)
         start = end
 
     weights = {
@@ -46,7 +53,10 @@ def build_graph(
         "widening": widening,
         "groups": np.hstack(groups),
         "owners": blame,
+        "judged": np.eye(size).take(judged, axis=1),
+        "residual": np.vstack([np.hstack([normal.residual for normal in phase]) for phase in phases]),
         "powers": np.array(powers),
+        "beyond": np.array(beyond),
         "most": np.array(MAX_ODDS),
         "against": np.array([0, 1]),
     }
@@ -56,18 +66,27 @@ def build_graph(
         helper.make_node("MatMul", ["squares", "widening"], ["widths"]),
         helper.make_node("Div", ["squares", "widths"], ["shares"]),
         helper.make_node("MatMul", ["shares", "groups"], ["scores"]),
-        helper.make_node("Pow", ["scores", "powers"], ["each"]),
+        helper.make_node("Pow", ["scores", "powers"], ["steep"]),
+        helper.make_node("Pow", ["scores", "beyond"], ["gentle"]),
+        helper.make_node("Min", ["steep", "gentle"], ["each"]),
         helper.make_node("ReduceMax", ["each"], ["worst"], axes=[1]),
         helper.make_node("Clip", ["worst", "", "most"], ["finite"]),
         helper.make_node("Pow", ["finite", "against"], ["odds"]),
         helper.make_node("LpNormalization", ["odds"], ["probabilities"], axis=1, p=1),
         helper.make_node("MatMul", ["shares", "owners"], ["blame"]),
+        helper.make_node("MatMul", ["shares", "judged"], ["evidence"]),
+        helper.make_node("MatMul", ["figures", "residual"], ["residuals"]),
     ]
     graph = helper.make_graph(
         nodes,
         "baseline",
         [_batch("figures", len(linear))],
-        [_batch("probabilities", len(LABELS)), _batch("blame", owners.shape[1])],
+        [
+            _batch("probabilities", len(LABELS)),
+            _batch("blame", owners.shape[1]),
+            _batch("evidence", len(judged)),
+            _batch("residuals", len(judged)),
+        ],
         [numpy_helper.from_array(value.astype(np.float32), name) for name, value in weights.items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)])

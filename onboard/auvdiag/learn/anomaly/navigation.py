@@ -1,190 +1,252 @@
 """From healthy navigation logs to a baseline model."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Literal
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.channels import ANGLES, CHANNELS, PWM_DEADBAND, PWMS, SURFACE_M, describe
-from auvdiag.engine import offline
-from auvdiag.engine.diagnoser import LEAD_IN_STEPS, MIN_READINGS, PAUSE_S
+from auvdiag.channels import ANGLES, PWMS, SURFACE_M, describe, is_running
+from auvdiag.engine import learning
+from auvdiag.engine.learning import Segment
 from auvdiag.engine.streams.navigation.fill import fill
+from auvdiag.engine.streams.navigation.windowing import MIN_READINGS
 from auvdiag.errors import AuvdiagError
-from auvdiag.events import Floats, Mask, NavSample
-from auvdiag.learn.anomaly.checks import owners, plan_checks
+from auvdiag.events import Event, Floats, Mask
+from auvdiag.learn.anomaly.checks import limits, owners, plan_checks
 from auvdiag.learn.anomaly.graph import LABELS, build_graph
 from auvdiag.learn.anomaly.normal import Windows, learn
-from auvdiag.learn.survey import survey
+from auvdiag.learn.anomaly.outliers import find_outliers
+from auvdiag.learn.anomaly.propulsion import learn_actuators, learn_propulsion
+from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
 from auvdiag.models.card import Card
-from auvdiag.models.features.response import Response
+from auvdiag.models.features.response import ATTITUDE, RATES, Response
 from auvdiag.models.model import Model
 from auvdiag.models.save import assemble
 
+# Long enough to average out a manoeuvre, and short enough to notice a fault within ten seconds.
+SPAN_S, MIN_SPAN_STEPS = 5.0, 10
 # Each fold then holds out at least two spans' worth.
 MIN_SPANS = 12
 # Diagnosis starts by this step.
 MAX_MIN_STEPS = 40
-# Seconds of anomaly before an alarm: longer than a bump, and well within ten after the span's delay.
-THRESHOLD_S = 2.0
-# Longer logs are sampled more sparsely, so that learning takes seconds.
-MAX_WINDOWS = 8_000
+# Figures over a span change little between verdicts at this rate.
+VERDICT_HZ = 2.0
+# Certain evidence alarms after this long, which is longer than a bump, and after this many steps.
+THRESHOLD_S, THRESHOLD_STEPS = 2.0, 2
+# Longer logs are sampled more sparsely, in pieces, so that learning takes seconds and bounded memory.
+MAX_WINDOWS, MAX_STEPS, PIECE_STEPS = 8_000, 200_000, 6_000
 # Launches are learnt where the logs hold this many, in phases of a second, for this long.
 MIN_LAUNCHES = 10
 LAUNCH_S = 11.0
 LAST_PHASE_S = 2.0
+# A second of slower data is too few steps for a phase of its own.
+MIN_LAUNCH_HZ = 5.0
 # Thrust commands that move less than this within a recording are a setting, not something to respond to.
 STEERING_US = 10.0
+# A channel that is read at under this share of the steps is slower than the grid.
+SLOW_SHARE = 0.75
 # The share of a channel's usual change from one reading to the next that is too small to matter.
 QUIET_SHARE = 0.05
 
-Context = Literal["any", "armed", "thrusting"]
+# A segment, and the number of the recording that it is from.
+Numbered = tuple[int, Segment]
 
 
 def learn_navigation(
-    recordings: Sequence[Iterable[NavSample]], name: str = "baseline", ignore: Collection[str] = ()
+    recordings: Sequence[Iterable[Event]],
+    name: str = "baseline",
+    ignore: Collection[str] = (),
+    declared_commands: Collection[str] = (),
+    titles: Sequence[str] = (),
 ) -> Model:
-    """Each recording is read twice, so it cannot be an iterator."""
-    found = survey(recordings, ignore)
-    card = Card(
+    """Each recording is read more than once, so it cannot be an iterator. `titles` name them in messages."""
+    titles = titles or [f"recording {number + 1}" for number in range(len(recordings))]
+    logs = [summarise(title, events) for title, events in zip(titles, recordings, strict=True)]
+    choice = choose_channels(
+        logs, _span, ignore=ignore, declared_commands=declared_commands, with_commands=True
+    )
+    card = replace(_outline(name, choice), commands=tuple(declared_commands))
+    keep_every = math.ceil(sum(log.seconds for log in logs) * card.rate_hz / MAX_STEPS) or 1
+    card, numbered = _choose_segments(recordings, card, keep_every)
+    segments = [segment for _, segment in numbered]
+    card = _with_scaling(card, segments)
+
+    filled = [
+        dict(zip(card.channels, fill(it.values, card).values.astype(float), strict=True)) for it in segments
+    ]
+    actuators = learn_actuators(filled, card.rate_hz)
+    steered = _is_steered(segments, card)
+    commands = [name for name in choice.commands if steered or name not in PWMS]
+    slow = [name for name, rate_hz in choice.channel_rates_hz.items() if rate_hz < SLOW_SHARE * card.rate_hz]
+    response = Response(card)
+    checks = plan_checks(card, response.figures, commands, [actuator.channel for actuator in actuators], slow)
+    cruising, *launching = _windows(numbered, card, response)
+    # Logs of little but launches have no usual cruising to tell an outlier from.
+    outliers = find_outliers(cruising, checks, response.figures) & (not launching)
+    phases = [cruising[~outliers], *launching]
+    if outliers.all() or phases[0].independent() < MIN_SPANS / 2:
+        raise AuvdiagError("too little data: most of the recordings' readings are lost, or are outliers")
+    normals = [[learn(windows, check) for check in checks] for windows in phases]
+
+    seconds = keep_every * _seconds(segments, card)
+    healthy, tolerances = limits(response.figures, checks, normals[0], phases[0])
+    card = replace(
+        card,
+        scaling=card.scaling | {"judged": tuple(column for check in checks for column in check.judged)},
+        healthy=healthy,
+        propulsion=learn_propulsion(filled, choice.commands, card.rate_hz, card.pwm_stopped),
+        actuators=actuators,
+        origin={
+            "recordings": len({titles[recording] for recording, _ in numbered}),
+            "seconds": round(seconds),
+            "outlier_seconds": round(seconds * float(outliers.mean())),
+            "follows_thrust": bool(commands),
+            "left_out": choice.left_out,
+            "tolerances": tolerances,
+        },
+    )
+    return assemble(build_graph(normals, checks, owners(card, response.figures)), card)
+
+
+def _spells(flags: Mask) -> list[list[int]]:
+    """The start and end of each run of true flags."""
+    return list(np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist())
+
+
+def _span(rate_hz: float) -> int:
+    return max(MIN_SPAN_STEPS, round(SPAN_S * rate_hz))
+
+
+def _outline(name: str, choice: ChannelChoice) -> Card:
+    span = _span(choice.rate_hz)
+    # Heading serves only to check three gyros, and to see a turn that was commanded.
+    turns = {*ATTITUDE, *RATES} <= set(choice.channels) or choice.commands
+    channels = tuple(channel for channel in choice.channels if channel != "yaw" or turns)
+    if set(channels) <= {*choice.commands, "yaw"}:
+        raise AuvdiagError("too little data: no sensor channel but the heading can be learnt from")
+    return Card(
         name=name,
         kind="navigation",
         role="baseline",
         labels=LABELS,
-        channels=(*found.channels, "armed"),
-        units=(),
-        rate_hz=found.rate_hz,
-        min_rate_hz=found.rate_hz,
-        window=found.span,
-        min_steps=min(found.span, MAX_MIN_STEPS),
-        pwm_stopped=found.pwm_stopped,
+        channels=channels,
+        units=tuple(describe(channel).unit for channel in channels),
+        rate_hz=choice.rate_hz,
+        min_rate_hz=choice.min_rate_hz(channels),
+        window=span,
+        min_steps=min(span, MAX_MIN_STEPS),
+        hop=max(1, round(choice.rate_hz / VERDICT_HZ)),
+        context=choice.context,
+        pwm_stopped=choice.pwm_stopped,
         features="response",
         false_alarm_cost=1.0,
-        threshold=THRESHOLD_S,
+        threshold=max(THRESHOLD_S, THRESHOLD_STEPS / choice.rate_hz),
     )
-    grids = [grid for samples in recordings if (grid := offline.grid(samples, card)).size]
-    context, runs = _runs(grids, card)
-    seconds = sum(np.isfinite(run).any(axis=0).sum() for _, run in runs) / card.rate_hz
-    needed = MIN_SPANS * found.span / card.rate_hz
-    if seconds < needed:
-        doing = "" if context == "any" else f" with the vehicle {context}"
+
+
+def _choose_segments(
+    recordings: Sequence[Iterable[Event]], card: Card, keep_every: int
+) -> tuple[Card, list[Numbered]]:
+    """Time under water, unless the logs hold too little of it, or are of little else than launches."""
+    needed_s = MIN_SPANS * card.window / card.rate_hz
+    numbered, pieces = [], 0
+    for recording, events in enumerate(recordings):
+        for segment in learning.segments(events, card):
+            steps = len(segment.at_s)
+            for start in range(0, steps - card.window + 1, PIECE_STEPS if keep_every > 1 else steps):
+                if pieces % keep_every == 0:
+                    numbered.append(
+                        (recording, _cut(segment, start, start + PIECE_STEPS if keep_every > 1 else steps))
+                    )
+                pieces += 1
+    segments = [segment for _, segment in numbered]
+    if (seconds := _seconds(segments, card)) < needed_s:
+        doing = "" if card.context == "any" else f" with the vehicle {card.context}"
         raise AuvdiagError(
             f"too little data: the recordings hold {seconds:.0f} s{doing}, in stretches of at least "
-            f"{found.span / card.rate_hz:.0f} s, and a baseline needs {needed:.0f} s"
+            f"{card.window / card.rate_hz:.0f} s, and a baseline needs {needed_s:.0f} s"
         )
+    wet = [
+        (recording, _cut(segment, start, end))
+        for recording, segment in numbered
+        for start, end in _spells(segment.submerged)
+        if end - start >= card.window
+    ]
+    wet_s = _seconds([segment for _, segment in wet], card)
+    brief = np.median([len(segment.at_s) for segment in segments]) < 2 * LAUNCH_S * card.rate_hz
+    if "depth" not in card.channels or wet_s < needed_s or (brief and _launch_ages(card, segments)):
+        return card, numbered
+    return replace(card, submerged_only=True), wet
 
-    drifting = _drifting([run for _, run in runs], found.channels)
-    keep = [row for row, channel in enumerate(found.channels) if channel not in drifting]
-    if all(found.channels[row] in PWMS for row in keep):
-        raise AuvdiagError(f"too little data: {', '.join(drifting)} only rises or falls, as a counter does")
-    runs = [(recording, run[keep]) for recording, run in runs]
-    channels = tuple(found.channels[row] for row in keep)
-    card = replace(card, channels=channels, context=context, min_rate_hz=found.min_rate_hz(channels))
-    card = _describe(card, [run for _, run in runs])
 
-    response = Response(card)
-    phases = _windows(runs, card, response)
-    if phases[0].independent() < MIN_SPANS / 2:
-        raise AuvdiagError("too little data: most of the recordings' readings are lost")
-    steered = _steered([run for _, run in runs], card)
-    checks = plan_checks(card, response.figures, steered)
-    normals = [[learn(windows, check) for check in checks] for windows in phases]
-    origin = {
-        "recordings": len({recording for recording, _ in runs}),
-        "seconds": round(float(seconds)),
-        "follows_thrust": steered,
-        "left_out": found.left_out | dict.fromkeys(drifting, "only rises or falls"),
-    }
-    return assemble(
-        build_graph(normals, checks, owners(card, response.figures)), replace(card, origin=origin)
+def _cut(segment: Segment, start: int, end: int) -> Segment:
+    steps = slice(start, end)
+    return Segment(
+        segment.values[:, steps].copy(), segment.at_s[steps], segment.submerged[steps], segment.modes[steps]
     )
 
 
-def _runs(grids: list[Floats], card: Card) -> tuple[Context, list[tuple[int, Floats]]]:
-    """What the vehicle was doing, and each recording's stretches of that, less the `armed` row."""
-    held = [fill(grid, replace(card, means=(1.0,) * len(grid))).values for grid in grids]
-    active = [values[-1] > 0.5 for values in held]
-    context: Context = "armed" if any(np.isfinite(grid[-1]).any() for grid in grids) else "any"
-    if card.pwm_stopped and (thrust := _thrust_rows(card)):
-        running = [(np.abs(values[thrust] - card.pwm_stopped) > PWM_DEADBAND).any(axis=0) for values in held]
-        running = [armed & thrusting for armed, thrusting in zip(active, running, strict=True)]
-        # A vehicle that often drifts with its thrusters stopped is judged then too, if it says it is armed.
-        if context == "any" or sum(map(np.sum, running)) > 0.9 * sum(map(np.sum, active)):
-            context, active = "thrusting", running
-    runs = []
-    for recording, (grid, judged) in enumerate(zip(grids, active, strict=True)):
-        judged = _bridge(judged, round(PAUSE_S * card.rate_hz))
-        judged &= _bridge(np.isfinite(grid[:-1]).sum(axis=0) > 0, card.window)
-        for start, end in _stretches(judged):
-            if end - start >= card.window:
-                runs.append((recording, grid[:-1, max(0, start - LEAD_IN_STEPS) : end]))
-    return context, runs
-
-
-def _stretches(mask: Mask) -> Iterator[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return zip(edges[::2], edges[1::2], strict=True)
-
-
-def _bridge(mask: Mask, steps: int) -> Mask:
-    """Closes the gaps inside a mask that are shorter than `steps`."""
-    bridged = mask.copy()
-    for start, end in _stretches(~mask):
-        bridged[start:end] = start > 0 and end < len(mask) and end - start < steps
-    return bridged
+def _seconds(segments: list[Segment], card: Card) -> float:
+    return sum(int(np.isfinite(segment.values).any(axis=0).sum()) for segment in segments) / card.rate_hz
 
 
 def _thrust_rows(card: Card) -> list[int]:
     return [row for row, name in enumerate(card.channels) if name in PWMS]
 
 
-def _readings(runs: list[Floats], row: int) -> list[Floats]:
-    return [run[row, np.isfinite(run[row])] for run in runs]
+def _readings(segments: list[Segment], row: int) -> list[Floats]:
+    return [segment.values[row, np.isfinite(segment.values[row])] for segment in segments]
 
 
-def _drifting(runs: list[Floats], channels: tuple[str, ...]) -> list[str]:
-    """Users' own channels that go one way, such as a clock or the charge used, have no normal level."""
-    drifting = []
-    for row, name in enumerate(channels):
-        if name not in CHANNELS:
-            moves = np.concatenate([np.diff(each[:: 1 + len(each) // 20]) for each in _readings(runs, row)])
-            drifting += [name] if abs(moves.sum()) >= 0.8 * np.abs(moves).sum() else []
-    return drifting
-
-
-def _steered(runs: list[Floats], card: Card) -> bool:
-    moving = (each for row in _thrust_rows(card) for each in _readings(runs, row) if len(each))
+def _is_steered(segments: list[Segment], card: Card) -> bool:
+    moving = (each for row in _thrust_rows(card) for each in _readings(segments, row) if len(each))
     ranges = [np.ptp(np.quantile(each, [0.1, 0.9])) for each in moving]
     return bool(ranges and np.mean(ranges) > STEERING_US)
 
 
-def _describe(card: Card, runs: list[Floats]) -> Card:
+def _with_scaling(card: Card, segments: list[Segment]) -> Card:
     """Adds to the card what the features need to know about these logs."""
-    quiet = []
+    quiet, means = [], []
     for row, name in enumerate(card.channels):
-        changes = np.concatenate([np.diff(each) for each in _readings(runs, row)])
+        readings = _readings(segments, row)
+        changes = np.concatenate([np.diff(each) for each in readings])
         if name in ANGLES:
             changes = (changes + 180) % 360 - 180
         quiet.append(max(1e-9, QUIET_SHARE * float(np.abs(changes).sum()) / max(1, len(changes))))
-    read = sum(np.isfinite(run).sum() for run in runs) / sum(run.size for run in runs)
-    ages = _launch_ages(card, runs)
+        means.append(sum(float(each.sum(dtype=float)) for each in readings) / max(1, sum(map(len, readings))))
+    read = sum(np.isfinite(each.values).sum() for each in segments) / sum(
+        each.values.size for each in segments
+    )
+    ages = () if card.submerged_only else _launch_ages(card, segments)
+    steps = Counter(mode for segment in segments for mode in segment.modes)
+    # A mode needs half of what a whole baseline does, or it counts as one that was never seen.
+    modes = sorted(mode for mode, count in steps.items() if mode and count >= MIN_SPANS / 2 * card.window)
     return replace(
         card,
-        units=tuple(describe(name).unit for name in card.channels),
+        means=tuple(means),
+        modes=tuple(modes),
         window=ages[-1] + round(LAST_PHASE_S * card.rate_hz) if ages else card.window,
         scaling={"span": (card.window,), "quiet": tuple(quiet), "read": (float(read),), "launch_ages": ages},
     )
 
 
-def _launch_ages(card: Card, runs: list[Floats]) -> tuple[int, ...]:
+def _launch_ages(card: Card, segments: list[Segment]) -> tuple[int, ...]:
     """The step at which each second after launch begins, for as long as enough launches last."""
-    if card.context != "thrusting" or "depth" not in card.channels or card.rate_hz < 5:
+    thrust = _thrust_rows(card)
+    if (
+        card.context != "thrusting"
+        or "depth" not in card.channels
+        or card.rate_hz < MIN_LAUNCH_HZ
+        or not thrust
+    ):
         return ()
-    depth, thrust, stopped = card.channels.index("depth"), _thrust_rows(card), card.pwm_stopped or 0.0
+    depth, stopped = card.channels.index("depth"), card.pwm_stopped or 0.0
     lengths = sorted(
-        run.shape[1]
-        for run in runs
-        if abs(run[depth, 0]) < SURFACE_M and (np.abs(run[thrust, 0] - stopped) <= PWM_DEADBAND).all()
+        values.shape[1]
+        for values in (segment.values for segment in segments)
+        if abs(values[depth, 0]) < SURFACE_M and not is_running(values[thrust, 0], stopped).any()
     )
     if len(lengths) < MIN_LAUNCHES:
         return ()
@@ -194,24 +256,24 @@ def _launch_ages(card: Card, runs: list[Floats]) -> tuple[int, ...]:
     return ages if len(ages) > 1 and ages[-1] + second > card.window else ()
 
 
-def _windows(runs: list[tuple[int, Floats]], card: Card, response: Response) -> list[Windows]:
-    """The windows of each phase. Every stretch also teaches cruising, as if its launch had rolled out."""
+def _windows(numbered: list[Numbered], card: Card, response: Response) -> list[Windows]:
+    """The windows of each phase. Every segment also teaches cruising, as if its launch had rolled out."""
     span, ages = int(card.scaling["span"][0]), card.scaling["launch_ages"]
-    stride = max(1, span // 20, sum(run.shape[1] for _, run in runs) // MAX_WINDOWS)
+    stride = max(card.hop, sum(len(segment.at_s) for _, segment in numbered) // MAX_WINDOWS)
     found: list[list[tuple[Floats, int, int, int]]] = [[] for _ in range(response.phases)]
     offset = 0
-    for recording, run in runs:
-        steps = run.shape[1]
-        crops = [(end - span, end) for end in range(span + LEAD_IN_STEPS, steps + 1, stride)]
+    for recording, segment in numbered:
+        steps = len(segment.at_s)
+        crops = [(end - span, end) for end in range(span, steps + 1, stride)]
         if ages:
             crops += [
                 (0, end) for end in range(int(ages[0]), min(steps, card.window) + 1, max(1, span // 20))
             ]
         for start, end in crops:
-            view = fill(run[:, start:end], card)
-            if view.real is None or view.real.sum(axis=1).min() >= MIN_READINGS:
-                phase, figures = response.measure(view)
-                if (phase > 0) == (start == 0):
+            view = fill(segment.values[:, start:end], card)
+            if view.counts is None or min(view.counts) >= MIN_READINGS:
+                phase, figures = response.measure(view._replace(mode=segment.modes[end - 1]))
+                if not ages or (phase > 0) == (start == 0):
                     found[phase].append((figures, recording, offset + start, offset + end))
         offset += steps
     if not all(found):

@@ -5,10 +5,13 @@ to deviations, whose squares are summed and compared with a limit.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from auvdiag.events import Mask
+from auvdiag.learn.folds import grouped_folds
 
 Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -19,6 +22,17 @@ FOLDS = 5
 SHRINKAGE = 0.35
 # A limit is this multiple of the squared deviation that healthy time reaches.
 MARGIN = 2.0
+# Noise alone stays under its mean square, plus this many of its standard deviations, plus this much.
+NOISE_DEVIATIONS, NOISE_ALLOWANCE = 4.0, 14.0
+# Unfamiliar given figures widen the limits, by this multiple of the regression's own variance.
+CAUTION = 6.0
+# Whole recordings are held out unless one is more than this share of all.
+MAX_RECORDING_SHARE = 0.4
+# A flight mode's liveliness is this quantile of its squared deviations.
+MODE_QUANTILE = 0.95
+# A minute of flying by hand shows little of what a pilot may do. So a mode's variance grows as it is rarer
+# than the commonest, up to this factor, unless it fills many more independent windows than these.
+UNSEEN_MODE, FAMILIAR_WINDOWS = 16.0, 400
 
 
 @dataclass(frozen=True)
@@ -35,8 +49,11 @@ class Check:
     together: bool = True
     # Columns that make the judged ones less certain, each with the value that doubles their variance.
     blurred_by: tuple[tuple[int, float], ...] = ()
-    # Unfamiliar given figures widen the limits, by this multiple of the regression's own variance.
-    caution: float = 6.0
+    # Whether an outside force can upset it, so that only a lasting or gross excess is evidence.
+    disturbable: bool = False
+    caution: float = CAUTION
+    # Columns that are one in a flight mode, the last for any other. Limits are wider in livelier modes.
+    modes: tuple[int, ...] = ()
 
     def groups(self) -> Matrix:
         """[judged figure, limit]: which squared deviations add up against each limit."""
@@ -53,8 +70,11 @@ class Windows:
     start: Indices
     end: Indices
 
-    def __getitem__(self, keep: NDArray[np.bool_]) -> "Windows":
+    def __getitem__(self, keep: Mask) -> "Windows":
         return Windows(self.figures[keep], self.recording[keep], self.start[keep], self.end[keep])
+
+    def by_mode(self, columns: tuple[int, ...]) -> list[Mask]:
+        return [self.figures[:, column] > 0 for column in columns] or [np.full(len(self.figures), True)]
 
     def independent(self) -> float:
         """How many windows would cover the same time without overlapping."""
@@ -69,10 +89,14 @@ class Normal:
 
     deviation: Matrix
     doubt: Matrix
+    # `figures @ residual` is each judged figure less what was expected, in its own unit.
+    residual: Matrix
+
+    def widening(self, figures: Matrix) -> Matrix:
+        return np.asarray(np.square(figures @ self.doubt).sum(axis=1, keepdims=True))
 
     def squares(self, figures: Matrix) -> Matrix:
-        widening = np.square(figures @ self.doubt).sum(axis=1, keepdims=True)
-        return np.asarray(np.square(figures @ self.deviation) / widening)
+        return np.asarray(np.square(figures @ self.deviation) / self.widening(figures))
 
 
 def learn(windows: Windows, check: Check) -> Normal:
@@ -85,17 +109,17 @@ def learn(windows: Windows, check: Check) -> Normal:
     seen = np.maximum(np.median(peaks, axis=0), known)
     # However tame the held-out time, Gaussian noise alone should hardly ever reach a limit.
     size = groups.sum(axis=0)
-    limits = np.maximum(MARGIN * seen, size + 4 * np.sqrt(2 * size) + 14)
-    return Normal(normal.deviation / np.sqrt(groups @ limits), normal.doubt)
+    limits = np.maximum(MARGIN * seen, size + NOISE_DEVIATIONS * np.sqrt(2 * size) + NOISE_ALLOWANCE)
+    return replace(normal, deviation=normal.deviation / np.sqrt(groups @ limits))
 
 
 def _folds(windows: Windows) -> Iterator[tuple[Windows, Windows]]:
     """Holds out whole recordings where there are enough of similar length, or else stretches of time."""
     count = len(windows.figures)
-    _, recording, sizes = np.unique(windows.recording, return_inverse=True, return_counts=True)
-    if sizes.max() <= 0.4 * count:
-        for number in range(min(FOLDS, len(sizes))):
-            yield windows[recording % FOLDS != number], windows[recording % FOLDS == number]
+    if np.bincount(windows.recording).max() <= MAX_RECORDING_SHARE * count:
+        for places in grouped_folds(windows.recording.tolist(), FOLDS):
+            inside = np.isin(np.arange(count), places)
+            yield windows[~inside], windows[inside]
         return
     for number in range(FOLDS):
         held = windows[np.arange(count) * FOLDS // count == number]
@@ -121,7 +145,22 @@ def _fit(windows: Windows, check: Check) -> Normal:
 
     doubt = [columns[:, :1], novelty * np.sqrt(check.caution / windows.independent())]
     doubt += [columns[:, [column]] / doubling for column, doubling in check.blurred_by]
-    return Normal(deviation, np.hstack(doubt))
+    normal = Normal(deviation, np.hstack(doubt), residual)
+    if not check.modes:
+        return normal
+    widening = np.sqrt(_mode_factors(windows, check, normal) - 1)
+    return replace(normal, doubt=np.hstack([normal.doubt, columns[:, list(check.modes)] * widening]))
+
+
+def _mode_factors(windows: Windows, check: Check, normal: Normal) -> Matrix:
+    """What each flight mode multiplies the variance by, for being lively and for being little known."""
+    squares, modes = normal.squares(windows.figures).mean(axis=1), windows.by_mode(check.modes)
+    lively = np.array([np.quantile(squares[own], MODE_QUANTILE) if own.any() else 0 for own in modes])
+    lively /= max(1.0, np.quantile(squares, MODE_QUANTILE))
+    seen = np.maximum([own.mean() * windows.independent() for own in modes], 1)
+    unfamiliar = np.minimum(np.minimum(seen.max() / seen, 1 + FAMILIAR_WINDOWS / seen), UNSEEN_MODE)
+    unfamiliar[-1] = UNSEEN_MODE
+    return np.asarray(np.maximum(lively, 1) * unfamiliar)
 
 
 def _inverse_root(covariance: Matrix, floors: Matrix) -> Matrix:

@@ -1,19 +1,20 @@
 """From healthy vibration recordings to a baseline model."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.engine import offline
+from auvdiag.engine import learning
 from auvdiag.errors import AuvdiagError
-from auvdiag.events import VibPacket
+from auvdiag.events import Event, VibPacket
 from auvdiag.learn.anomaly.graph import LABELS, build_graph
 from auvdiag.learn.anomaly.normal import Check, Windows, learn
 from auvdiag.learn.stopped import stopped_rms_g
 from auvdiag.models.card import Card
-from auvdiag.models.features import View, extractor
+from auvdiag.models.features import extractor
 from auvdiag.models.model import Model
 from auvdiag.models.save import assemble
 
@@ -29,9 +30,11 @@ THRESHOLD_S = 0.75
 POWER_FLOOR = 0.15
 
 
-def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "baseline") -> Model:
+def learn_vibration(
+    recordings: Sequence[Iterable[Event]], name: str = "baseline", in_g: bool = True
+) -> Model:
     """Each recording is read twice, so it cannot be an iterator. It must be of one thruster."""
-    firsts = [packet for packets in recordings if (packet := next(iter(packets), None))]
+    firsts = [packet for events in recordings for packet in islice(_packets(events), 1)]
     if not firsts:
         raise AuvdiagError(
             "too little data: the recordings hold no vibration from this thruster; see --thruster"
@@ -49,6 +52,7 @@ def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "base
         # Slower data would lack part of the top band.
         min_rate_hz=0.98 * rate_hz,
         window=FRAME if rate_hz >= SLOW_HZ else FRAME // 4,
+        in_g=in_g,
         features="band_powers",
         false_alarm_cost=1.0,
         threshold=THRESHOLD_S,
@@ -62,15 +66,15 @@ def learn_vibration(recordings: Sequence[Iterable[VibPacket]], name: str = "base
     return assemble(graph, replace(card, stopped_rms_g=stopped_g, origin=origin))
 
 
-def _windows(recordings: Sequence[Iterable[VibPacket]], card: Card) -> tuple[Windows, float]:
+def _windows(recordings: Sequence[Iterable[Event]], card: Card) -> tuple[Windows, float]:
     """The frames in which the thruster turns, and the RMS in g below which it is stopped."""
     extract = extractor(card)
     figures, sources, levels = [], [], []
     for recording, packets in enumerate(recordings):
-        for frame in offline.frames(packets, card):
-            figures.append(extract(View(frame))[0])
+        for view in learning.windows(_packets(packets), card):
+            figures.append(extract(view)[0])
             sources.append(recording)
-            levels.append(math.sqrt(frame.var(axis=1).mean()))
+            levels.append(math.sqrt(view.values.var(axis=1).mean()))
     stopped_g = stopped_rms_g(levels)
     turning = np.array(levels) >= stopped_g
     if turning.sum() < MIN_FRAMES:
@@ -81,6 +85,10 @@ def _windows(recordings: Sequence[Iterable[VibPacket]], card: Card) -> tuple[Win
     # In half frames, with a gap between recordings.
     starts = np.arange(len(figures)) + np.array(sources)
     return Windows(np.array(figures, np.float64), np.array(sources), starts, starts + 2)[turning], stopped_g
+
+
+def _packets(events: Iterable[Event]) -> Iterator[VibPacket]:
+    return (event for event in events if type(event) is VibPacket)
 
 
 def _seconds(frames: int, card: Card) -> float:

@@ -6,7 +6,8 @@ steps after launch) has its own block of the graph's input, and the other blocks
 
 The card's `scaling` holds `span`, the steps covered while cruising; `quiet`, each channel's change
 that is too small to matter; `read`, the share of cells that hold a reading when none is lost; and
-`launch_ages`, the step after launch at which each phase begins.
+`launch_ages`, the step after launch at which each phase begins. From format 2, `judged` gives the figure
+behind each column of the graph's evidence.
 """
 
 from bisect import bisect_right
@@ -61,6 +62,7 @@ class Response:
         self._accelerations = _rows(names, ACCELERATIONS) if self._tilt else None
         self._read = card.scaling["read"][0] * len(names)
         self._rate_hz = card.rate_hz
+        self._modes = card.modes
         self.phases = 1 + len(self._ages)
         self.figures: list[Figure] = [("one", ""), ("missing", ""), ("effort", "")]
         for kind in ("rest", "level", "trend", "spread", "roughness"):
@@ -70,6 +72,8 @@ class Response:
             self.figures += [("gyro", name) for name in RATES]
         if self._accelerations:
             self.figures += [("gravity", name) for name in ACCELERATIONS]
+        if card.modes:
+            self.figures += [("mode", name) for name in (*card.modes, "")]
 
     def measure(self, view: View) -> tuple[int, Floats]:
         """The phase, 0 for cruising, and a value for each of `figures`."""
@@ -110,6 +114,8 @@ class Response:
         ]
         if self._rates or self._accelerations:
             parts.append(self._disagreement(values, changes, level, roughness))
+        if self._modes:
+            parts.append([*(view.mode == mode for mode in self._modes), view.mode not in self._modes])
         return phase, np.concatenate(parts, dtype=np.float32)
 
     def _launch_age(self, values: Floats) -> int:

@@ -1,0 +1,70 @@
+"""The vehicle is driven, but goes nowhere: it is aground, snagged or in a net. Needs a baseline."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from auvdiag.engine.checks.view import CheckView
+from auvdiag.engine.findings import Finding, Outcome, Recovery
+from auvdiag.messages import Alarm, Severity
+from auvdiag.models.propulsion import POSITIONS, Propulsion
+
+ADVICE = "Stop the thrust and back away; if it does not come free, end the dive."
+WORDS = {
+    "depth": ("its depth changes by", "m/s"),
+    "yaw": ("it turns at", "deg/s"),
+    "speed": ("it makes", "m/s"),
+}
+# Thrust that is lost, or spent on carrying a weight, also moves nothing.
+OTHER_CAUSES = ("no_power", "added_weight", "lost_weight")
+
+
+class Stuck(Struct):
+    # The present block: its first readings, and its readings summed over its seconds.
+    first: dict[str, float] = {}
+    sums: dict[str, float] = {}
+    block_s: float = 0.0
+    thwarted_s: float = 0.0
+
+    def run(self, view: CheckView) -> Iterator[Outcome]:
+        learnt = next((card.propulsion for card in view.cards if card.propulsion), None)
+        if learnt is None:
+            return
+        values = {name: value for name in learnt.channels if (value := view.value(name)) is not None}
+        if len(values) < len(learnt.channels) or not view.seconds or self.first.keys() != values.keys():
+            self.first, self.sums, self.block_s, self.thwarted_s = values, {}, 0.0, 0.0
+            return
+        self.block_s += view.seconds
+        for name, value in values.items():
+            self.sums[name] = self.sums.get(name, 0.0) + value * view.seconds
+        if self.block_s + view.seconds / 2 >= learnt.block_s:
+            yield from self._judge(view, learnt, values)
+            self.first, self.sums, self.block_s = values, {}, 0.0
+
+    def reset(self, alarm: Alarm) -> None:
+        if alarm.label == "stuck":
+            self.thwarted_s = 0.0
+
+    def _judge(self, view: CheckView, learnt: Propulsion, values: dict[str, float]) -> Iterator[Outcome]:
+        means = {name: total / self.block_s for name, total in self.sums.items()}
+        rates = means.copy()
+        for name in rates.keys() & POSITIONS:
+            change = values[name] - self.first[name]
+            rates[name] = ((change + 180) % 360 - 180 if name == "yaw" else change) / self.block_s
+        context = view.context
+        driven = context.thrusting is not False and context.submerged is not False
+        motion = learnt.thwarted(means, rates) if driven else None
+        self.thwarted_s = self.thwarted_s + self.block_s if motion else 0.0
+        if any(abs(rates[each.channel]) >= each.least / 2 for each in learnt.motions):
+            yield from (Recovery(alarm, for_s=0, latched=True) for alarm in view.standing("vehicle", "stuck"))
+        explained = any(alarm.label in OTHER_CAUSES for alarm in view.alarms.standing.values())
+        if motion is None or self.thwarted_s + view.seconds / 2 < learnt.for_s or explained:
+            return
+        name, (words, unit) = motion.channel, WORDS[motion.channel]
+        measured, expected = round(rates[name], 3), round(motion.expected(means), 3)
+        said = f"the vehicle is driven, but {words} {measured:.2f} {unit} (expected {expected:.2f} {unit})"
+        # A hovering vehicle may be parked on the bottom on purpose. One that flies never is.
+        severity: Severity = "critical" if "pitch" in motion.weights else "warning"
+        key = f"{name} trend" if name in POSITIONS else name
+        found = Finding("vehicle", "stuck", severity, said, ADVICE, "propulsion", (name,), self.thwarted_s)
+        yield found._replace(measured={key: measured}, expected={key: expected})

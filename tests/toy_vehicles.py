@@ -1,0 +1,45 @@
+"""Small made-up vehicles, for what the simulators do not fly."""
+
+import math
+
+import numpy as np
+
+from auvdiag.engine import offline
+from auvdiag.events import AutopilotReport, NavSample
+
+
+def raised(events, model):
+    """Each alarm that is raised, with its time."""
+    return [
+        (event.at, body)
+        for event, messages in offline.run(events, offline.setup_for(model))
+        for topic, body in messages
+        if topic == "alarm" and body.event == "raised"
+    ]
+
+
+def torpedo(seconds, seed, period_s=1.0, aground_s=math.inf, jammed_s=math.inf):
+    """A finned vehicle that flies up and down, whose rudder is measured. It is as slow as its rows are."""
+    chance, depth, pitch, rudder, log = np.random.default_rng(seed), 20.0, 0.0, 0.0, []
+    for step, noise in enumerate(chance.normal(size=(round(seconds / period_s), 5)).tolist()):
+        t = step * period_s
+        aground = t >= aground_s
+        elevator = -20.0 if aground or step // 30 % 2 == 0 else 20.0
+        pitch += 0.4 * (elevator - pitch)
+        depth -= 0 if aground else math.sin(math.radians(pitch))
+        told = 15 * math.sin(step / 9 + seed)
+        rudder += 0 if t >= jammed_s else 0.7 * (told - rudder)
+        values = {"depth": depth + 0.005 * noise[0], "pitch": pitch + 0.5 * noise[1], "roll": noise[2]}
+        values |= {"elevator": elevator, "rudder_command": told, "rudder": rudder + 0.1 * noise[3]}
+        log.append(NavSample(values=values | {"rpm": 900 + 20 * noise[4]}, t=t, at=t))
+    return log
+
+
+def hovering(seconds, seed, roll=lambda t: 0.0, depth=lambda t: 8.0, mode=None):
+    """An ROV's log at 1 Hz, with no commands."""
+    log = []
+    for t, noise in enumerate(np.random.default_rng(seed).normal(size=(seconds, 3)).tolist()):
+        log += [AutopilotReport(at=t, mode=mode(t))] if mode else []
+        values = {"depth": depth(t) + 0.02 * noise[0], "roll": roll(t) + 2 * noise[1], "pitch": 2 * noise[2]}
+        log.append(NavSample(values=values, t=t, at=t))
+    return log
