@@ -41,7 +41,7 @@ def real_dive(data):
 def answers(records):
     """What does not depend on when the samples arrived."""
     kept = (each for each in records if each["topic"] == "alarm" or each.get("input_seq") is not None)
-    return [without(each, "run", "utc", "uptime_s", "since_s", "seq", "file") for each in kept]
+    return [without(each, "run", "utc", "uptime_s", "since_s", "text", "seq", "file") for each in kept]
 
 
 @contextlib.contextmanager
