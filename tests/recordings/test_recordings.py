@@ -99,9 +99,7 @@ def test_a_gzipped_log_is_read_as_the_plain_one_and_a_cut_one_as_far_as_it_goes(
     assert recordings.find(tmp_path) == [path, packed] and list(recordings.read(packed)) == whole
     packed.write_bytes(packed.read_bytes()[:-500])
     cut = list(recordings.read(packed))
-    assert (
-        cut[: len(whole) // 2] == whole[: len(whole) // 2] and "gzip compression is cut off" in cut[-1].cause
-    )
+    assert cut[: len(whole) // 2] == whole[: len(whole) // 2] and "compression is cut off" in cut[-1].cause
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".wav", ".mcap"])

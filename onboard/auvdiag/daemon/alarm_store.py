@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from auvdiag.daemon.worker import Worker
-from auvdiag.engine.alarms.lifecycle import AlarmState
+from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.errors import FileError
 from auvdiag.files import replacing
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from auvdiag.channels import CHANNELS, MAX_CHANNELS, MAX_NAME_LENGTH
+from auvdiag.channels import ANGLES, CHANNELS, MAX_CHANNELS, MAX_NAME_LENGTH
 from auvdiag.decode import units
 from auvdiag.decode.cells import MAX_LINE, SEPARATORS, split
 from auvdiag.decode.profile import Profile, Time, builtin_profiles
@@ -35,6 +35,8 @@ class Layout(Struct, frozen=True):
     time_index: int | None
     seq_index: int | None
     mode_index: int | None
+    # Of w, x, y and z. Empty where there is no quaternion.
+    quaternion_indices: tuple[int, ...]
 
 
 def name_and_unit(title: str) -> tuple[str, str | None]:
@@ -85,23 +87,28 @@ def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
         return keys.index(key(column))
 
     time_index, seq_index = (it if it is None else find(it) for it in (profile.time.column, profile.time.seq))
-    has_mode = profile.mode is not None and (key(profile.mode) in keys or not profile.optional)
-    mode_index = find(profile.mode or "") if has_mode else None
+
+    def find_all(*columns: str) -> tuple[int, ...]:
+        lacking = profile.optional and any(key(column) not in keys for column in columns)
+        return () if lacking else tuple(map(find, columns))
+
+    mode_index = next(iter(find_all(*filter(None, [profile.mode_column()]))), None)
+    quaternion = find_all(*profile.quaternion.columns) if profile.quaternion else ()
     sources = []
     for channel, source in profile.sources().items():
-        if not profile.optional or key(source.column) in keys:
-            worth = units.factor(channel, source.unit) * (-1 if source.negate else 1)
-            sources.append(Source(channel, find(source.column), source.scale * worth, source.offset * worth))
-    taken = {time_index, seq_index, mode_index, *(source.index for source in sources)}
+        sources += [Source(channel, index, *source.conversion(channel)) for index in find_all(source.column)]
+    taken = {time_index, seq_index, mode_index, *quaternion, *(source.index for source in sources)}
     for index, title in enumerate(titles if profile.pass_through else ()):
         if index not in taken and keys[index]:
             sources.append(_passed_through(title, index))
-    names = [source.channel for source in sources]
+    names = [source.channel for source in sources] + sorted(ANGLES if quaternion else ())
     if len(names) > MAX_CHANNELS:
         raise MalformedError(f"it has over {MAX_CHANNELS} channels; choose among them with a profile")
     if twice := [name for name in names if names.count(name) > 1]:
         raise MalformedError(f"the header has more than one column for {twice[0]!r}")
-    return Layout(profile, separator, tuple(titles), tuple(sources), time_index, seq_index, mode_index)
+    return Layout(
+        profile, separator, tuple(titles), tuple(sources), time_index, seq_index, mode_index, quaternion
+    )
 
 
 def _passed_through(title: str, index: int) -> Source:
@@ -117,6 +124,7 @@ def _passed_through(title: str, index: int) -> Source:
 
 def _wanted(profile: Profile) -> set[str]:
     columns = (profile.time.column, *(source.column for source in profile.sources().values()))
+    columns += profile.quaternion.columns if profile.quaternion else ()
     return {key(column) for column in columns if column is not None}
 
 

@@ -9,7 +9,8 @@ from auvdiag.decode.cells import MISSING, SEPARATORS, Lines, Numbers, is_blank, 
 from auvdiag.decode.clocks import Clock
 from auvdiag.decode.header import Layout, key, lay_out, match_header
 from auvdiag.decode.profile import Profile, Time
-from auvdiag.errors import MalformedError
+from auvdiag.decode.quaternion import attitude
+from auvdiag.errors import FileError, MalformedError
 from auvdiag.events import AutopilotReport, NavSample, Skipped
 
 MAX_SEQ = 2**53
@@ -55,6 +56,9 @@ class Rows:
         ):
             self.mode = "_".join(mode[:MAX_NAME_LENGTH].upper().split())
         values = self._values(cells)
+        if profile.quaternion and layout.quaternion_indices:
+            w, x, y, z = (self._numbers.read(cells[index]) for index in layout.quaternion_indices)
+            values |= attitude(w, x, y, z, profile.quaternion.axes)
         if not values:
             return None
         return NavSample(
@@ -106,6 +110,8 @@ class Table:
         self, input_name: str, profile: Profile | None, time: Time | None = None, mark: str | None = None
     ) -> None:
         """`time` and the decimal `mark` are what a look ahead in a file has shown."""
+        if profile is not None and profile.is_for_ros:
+            raise FileError(profile.name, "this profile is for ROS topics, not for a table")
         self._input = input_name
         self._profile = profile
         self._time = time
@@ -152,7 +158,7 @@ class Table:
     def _first_row(self, line: str, at: float) -> NavSample | None:
         if self._refusal is not None:
             raise MalformedError(self._refusal)
-        if self._profile is None or not self._profile.channels:
+        if self._profile is None or not (self._profile.channels or self._profile.quaternion):
             raise MalformedError("no header has come yet, and no profile gives the order of the columns")
         order = self._profile.order()
         # Commas come last: in a row that other separators fit, they mark decimals.

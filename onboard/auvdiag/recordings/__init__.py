@@ -1,14 +1,13 @@
 """Recordings in any format, as a stream of events. Memory does not grow with the file."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from auvdiag.errors import FileError
 from auvdiag.events import Event, NavSample, Sample, Skipped, VibPacket
-from auvdiag.recordings import manifest
-from auvdiag.recordings.chunks import INPUT, gzip_damage, plain_name
+from auvdiag.recordings import bag, manifest
+from auvdiag.recordings.chunks import INPUT, compression_damage, natural, plain_name
 from auvdiag.recordings.formats import FORMATS, format_of
 from auvdiag.recordings.options import Identity, NeedsProfileError, ReadOptions
 from auvdiag.recordings.span import select
@@ -39,7 +38,7 @@ def identify(path: Path | str, options: ReadOptions = DEFAULTS) -> Identity:
 def read(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[Event]:
     """Every event, with `Skipped` for what is damaged. Raises FileError for a file that cannot be used."""
     path = Path(path)
-    events = _with_gzip_damage(format_of(path).read(path, options), path)
+    events = _with_compression_damage(format_of(path).read(path, options), path)
     return select(events, path, options.from_s, options.to_s)
 
 
@@ -75,8 +74,10 @@ def find(folder: Path | str) -> list[Path]:
     folder = Path(folder)
     if not folder.is_dir():
         raise FileError(folder, "no such folder")
+    if bag.is_folder(folder):
+        return [folder]
     found: list[Path] = []
-    for path in sorted(folder.iterdir(), key=_natural):
+    for path in sorted(folder.iterdir(), key=natural):
         if path.name.startswith(".") or path.name.lower() in SIDE_TABLES:
             continue
         if path.is_dir():
@@ -87,14 +88,9 @@ def find(folder: Path | str) -> list[Path]:
     return found
 
 
-def _with_gzip_damage(events: Iterator[Event], path: Path) -> Iterator[Event]:
+def _with_compression_damage(events: Iterator[Event], path: Path) -> Iterator[Event]:
     event = None
     for event in events:
         yield event
-    if damage := gzip_damage(path):
+    if damage := compression_damage(path):
         yield Skipped(event.at if event else 0.0, INPUT, "malformed", damage)
-
-
-def _natural(path: Path) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", path.name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

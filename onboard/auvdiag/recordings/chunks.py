@@ -1,11 +1,13 @@
 """What the readers of logs share: a file's bytes in pieces, and receive times made from its clock."""
 
 import gzip
+import re
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,7 +20,9 @@ MAX_INFLATION = 250
 # So little is harmless, however far it was shrunk.
 FREE_INFLATION_BYTES = 16 << 20
 GZIP_MARK = b"\x1f\x8b\x08"
-_GZIP_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
+# ROS 2 compresses its bags with Zstandard.
+ZSTD_MARK = b"\x28\xb5\x2f\xfd"
+_DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 # Names the sender of a file's samples.
 INPUT = "file"
 # A clock that goes back further than this has restarted; less is a late sample.
@@ -32,9 +36,9 @@ DATES_S = (1e9, 4.1e9)
 
 
 def chunks(path: Path) -> Iterator[bytes]:
-    """The content, inflated if it is gzipped. It ends quietly at damage, which `gzip_damage` tells of."""
-    if is_gzipped(path):
-        with suppress(*_GZIP_DAMAGE):
+    """The content, inflated if it is compressed. It ends quietly at any `compression_damage`."""
+    if _is_compressed(path):
+        with suppress(*_DAMAGE):
             yield from _inflate(path)
         return
     with path.open("rb") as stream:
@@ -42,31 +46,37 @@ def chunks(path: Path) -> Iterator[bytes]:
             yield chunk
 
 
-def is_gzipped(path: Path) -> bool:
+def _is_compressed(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as stream:
-        return stream.read(len(GZIP_MARK)) == GZIP_MARK
+        return stream.read(len(ZSTD_MARK)).startswith((GZIP_MARK, ZSTD_MARK))
 
 
-def gzip_damage(path: Path) -> str | None:
+def compression_damage(path: Path) -> str | None:
     try:
-        for _ in _inflate(path) if is_gzipped(path) else ():
+        for _ in _inflate(path) if _is_compressed(path) else ():
             pass
-    except _GZIP_DAMAGE:
-        return "its gzip compression is cut off or damaged"
+    except _DAMAGE:
+        return "its compression is cut off or damaged"
     return None
 
 
 def plain_name(path: Path) -> Path:
     """dive.csv for dive.csv.gz."""
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".zstd", ".zst") else path
+
+
+def natural(path: Path) -> list[str | int]:
+    """A key that puts dive_2 before dive_10."""
+    parts = re.split(r"([0-9]+)", path.name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 @contextmanager
 def seekable(path: Path) -> Iterator[Path]:
     """The file itself, or an inflated copy, for the libraries that move about in a file."""
-    if not is_gzipped(path):
+    if not _is_compressed(path):
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="auvdiag-") as folder:
@@ -85,10 +95,17 @@ def check_inflation(path: Path, inflated: int, packed: int) -> None:
 
 
 def _inflate(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as packed, gzip.open(packed) as stream:
-        while chunk := stream.read1(CHUNK_BYTES):
-            check_inflation(path, stream.tell(), packed.tell())
-            yield chunk
+    import zstandard
+
+    with path.open("rb") as packed:
+        opener: Callable[..., Any] = gzip.open if packed.peek().startswith(GZIP_MARK) else zstandard.open
+        with opener(packed, "rb") as stream:
+            try:
+                while chunk := stream.read1(CHUNK_BYTES):
+                    check_inflation(path, stream.tell(), packed.tell())
+                    yield chunk
+            except zstandard.ZstdError as error:
+                raise EOFError from error
 
 
 class Timeline:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from auvdiag.errors import FileError
 from auvdiag.events import Event
-from auvdiag.recordings import dataflash, flight, table, tlog, wav
+from auvdiag.recordings import bag, dataflash, flight, table, tlog, wav
 from auvdiag.recordings.chunks import chunks, plain_name
 from auvdiag.recordings.options import Identity, ReadOptions
 
@@ -31,6 +31,7 @@ class Format(Protocol):
 
 FORMATS: list[Format] = [
     flight,
+    bag,
     wav,
     dataflash,
     tlog,
@@ -40,6 +41,8 @@ FORMATS: list[Format] = [
 
 def format_of(path: Path) -> Format:
     """By what the file says it is, or else by its name. Any other file is taken for a table."""
+    if bag.is_folder(path):
+        return bag
     if path.is_dir():
         raise FileError(path, "it is a folder, not a recording")
     if not path.is_file():

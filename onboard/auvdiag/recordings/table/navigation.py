@@ -24,6 +24,8 @@ class NavigationTable:
     def __init__(self, text: TextTable, options: ReadOptions) -> None:
         self._text = text
         self._given = options.loaded_profile()
+        if self._given is not None and self._given.is_for_ros:
+            raise FileError(text.path, f"it is a table, and the profile {self._given.name} is for ROS topics")
         self._time = text.evident_time()
         if options.rate_hz is not None and text.time_index() is None:
             self._time = Time(rate_hz=options.rate_hz)

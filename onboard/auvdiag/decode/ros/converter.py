@@ -1,0 +1,110 @@
+"""Applies a profile to ROS messages. All are timed by when they arrived, since stamps are often unset."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from auvdiag.channels import MAX_NAME_LENGTH, PWMS
+from auvdiag.decode.ardupilot import MAX_TEXT_BYTES, Autopilot
+from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Decoded, Values
+from auvdiag.decode.profile import Column, Profile, Quaternion
+from auvdiag.decode.quaternion import attitude
+from auvdiag.decode.ros.fields import getter, wxyz
+from auvdiag.errors import MalformedError
+from auvdiag.events import NavSample
+
+# With their fields, for the bags that hold no definitions.
+MAVROS_TYPES = {
+    "mavros_msgs/msg/State": "bool connected\nbool armed\nbool guided\nbool manual_input\n"
+    "string mode\nuint8 system_status",
+    "mavros_msgs/msg/RCOut": "uint16[] channels",
+    "mavros_msgs/msg/StatusText": "uint8 severity\nstring text",
+}
+# MAV_STATE_CRITICAL and MAV_STATE_EMERGENCY.
+FAILSAFE_STATES = (5, 6)
+
+Handler = Callable[[Any, float], Values]
+
+
+class Converter:
+    def __init__(self, input_name: str) -> None:
+        self._autopilot = Autopilot(input_name)
+        self._handlers: dict[str, list[tuple[str, Handler]]] = {}
+        self._pwm_stopped: float | None = None
+        self._absolute_pressure = False
+
+    @property
+    def topics(self) -> list[str]:
+        return list(self._handlers)
+
+    def configure(self, profile: Profile) -> None:
+        handlers = defaultdict[str, list[tuple[str, Handler]]](list)
+        for topic in profile.autopilot:
+            handlers[topic].append(("as MAVROS's", self._mavros))
+        for channel, source in profile.sources().items():
+            handlers[source.topic].append((source.field, _number(channel, source)))
+        if profile.quaternion is not None:
+            handlers[profile.quaternion.topic].append((profile.quaternion.field, _angles(profile.quaternion)))
+        if isinstance(profile.mode, Column):
+            handlers[profile.mode.topic].append(
+                (profile.mode.field, partial(self._mode, getter(profile.mode.field)))
+            )
+        self._handlers, self._absolute_pressure = dict(handlers), profile.absolute_pressure
+        self._pwm_stopped = profile.pwm_stopped or (PWM_STOPPED if profile.autopilot else None)
+
+    def put(self, topic: str, message: Any, t: float, at: float) -> None:
+        """Raises MalformedError for a message that lacks a field, or has no number there."""
+        values: Values = {}
+        for field, handle in self._handlers.get(topic, ()):
+            try:
+                values |= handle(message, at)
+            except IndexError:
+                # An array that is short this time has no reading there.
+                continue
+            except (AttributeError, TypeError, ValueError):
+                raise MalformedError(f"{topic} has no readable field {field}") from None
+        self._autopilot.steps.add(values, t, at)
+
+    def take(self, at: float) -> list[Decoded]:
+        """What is ready by `at`. Messages that arrived together make one sample."""
+        events = self._autopilot.steps.take(at)
+        for event in events:
+            if type(event) is NavSample:
+                event.pwm_stopped, event.absolute_pressure = self._pwm_stopped, self._absolute_pressure
+        return events
+
+    def _mode(self, get: Callable[[Any], Any], message: Any, at: float) -> Values:
+        self._autopilot.report(at, mode=str(get(message))[:MAX_NAME_LENGTH])
+        return {}
+
+    def _mavros(self, message: Any, at: float) -> Values:
+        autopilot = self._autopilot
+        if hasattr(message, "channels"):
+            outputs = [*map(float, message.channels), *[0.0] * len(PWMS)]
+            return autopilot.motors.thrust(outputs, autopilot.armed)
+        if hasattr(message, "text"):
+            autopilot.say(message.text[:MAX_TEXT_BYTES], int(message.severity), at)
+            return {}
+        # MAVROS says "disarmed" when it has merely lost the autopilot.
+        if not message.connected:
+            return {}
+        autopilot.armed, critical = bool(message.armed), message.system_status in FAILSAFE_STATES
+        autopilot.report(at, mode=message.mode[:MAX_NAME_LENGTH], critical=critical)
+        return autopilot.condition(critical, at)
+
+
+def _number(channel: str, source: Column) -> Handler:
+    get, (gain, offset) = getter(source.field), source.conversion(channel)
+
+    def handle(message: Any, at: float) -> Values:
+        value = float(get(message))
+        return {} if math.isnan(value) else {channel: value * gain + offset}
+
+    return handle
+
+
+def _angles(source: Quaternion) -> Handler:
+    get = getter(source.field)
+    return lambda message, at: {**attitude(*wxyz(get(message)), source.axes)}
