@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Self
 import msgspec
 import zmq
 
-from auvdiag.endpoints import CONTROL, PUBLISH, bound, connect, new_socket
+from auvdiag.endpoints import CONTROL, PUBLISH, bound, connect, new_socket, send_pair
 from auvdiag.errors import AuvdiagError
 from auvdiag.messages import Message, Reply, Status, body_type
 
@@ -99,7 +99,7 @@ class Publisher(_Closing):
         )
 
     def send(self, sample: Sample | AutopilotReport) -> None:
-        self._socket.send_multipart(self._encode(sample))
+        send_pair(self._socket, *self._encode(sample))
 
 
 class Subscriber(_Closing):
@@ -111,15 +111,19 @@ class Subscriber(_Closing):
         for topic in [topics] if isinstance(topics, str) else topics:
             self._socket.subscribe(topic)
         connect(self._socket, endpoint)
+        self._poller = zmq.Poller()
+        self._poller.register(self._socket, zmq.POLLIN)
 
     def receive(self, timeout_s: float | None = None) -> Message | None:
         """The next topic and message, or None if the time runs out."""
-        if not self._socket.poll(None if timeout_s is None else int(timeout_s * 1000)):
+        if not self._poller.poll(None if timeout_s is None else int(timeout_s * 1000)):
             return None
-        frames = self._socket.recv_multipart()
+        first = last = self._socket.recv(copy=False)
+        while last.more:
+            last = self._socket.recv(copy=False)
         try:
-            topic = frames[0].decode()
-            return topic, msgspec.msgpack.decode(frames[-1], type=body_type(topic))
+            topic = first.bytes.decode()
+            return topic, msgspec.msgpack.decode(last.bytes, type=body_type(topic))
         except ValueError as error:
             raise AuvdiagError(f"what arrives is not the daemon's output: {error}") from error
 

@@ -9,12 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import zmq
+import zmq.backend
 
 from auvdiag.errors import AuvdiagError
 
 PUBLISH = "ipc:///run/auvdiag/faults"
 CONTROL = "ipc:///run/auvdiag/control"
 MAX_IPC_PATH_BYTES = 107
+
+SNDMORE = int(zmq.SNDMORE)
 
 Socket = zmq.Socket[bytes]
 
@@ -41,6 +44,12 @@ def new_socket(kind: int, linger_ms: int = 0) -> Socket:
     made: Socket = zmq.Context.instance().socket(kind)
     made.linger = linger_ms
     return made
+
+
+def send_pair(sock: Socket, topic: bytes, body: bytes) -> None:
+    """As `send_multipart`, without pyzmq's layers of Python, which take longer than the sending."""
+    zmq.backend.Socket.send(sock, topic, SNDMORE)
+    zmq.backend.Socket.send(sock, body)
 
 
 def connect(sock: Socket, endpoint: str) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 import zmq
-import zmq.backend
 
 from auvdiag.config import Config, load_config, load_setup
 from auvdiag.daemon.capacity import baud_warning
@@ -18,7 +17,7 @@ from auvdiag.daemon.intake import Intake
 from auvdiag.daemon.log import Log
 from auvdiag.daemon.notify import notify
 from auvdiag.daemon.service import Service
-from auvdiag.endpoints import bound, new_socket
+from auvdiag.endpoints import bound, new_socket, send_pair
 from auvdiag.engine.setup import Setup, uses
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Control
@@ -28,9 +27,6 @@ from auvdiag.narration import ERROR, INFO, WARNING, Line
 MAX_REQUEST_BYTES = 4096
 # What is kept for a subscriber that stalls: a few megabytes. It loses what comes after.
 QUEUED_MESSAGES = 5000
-SNDMORE = int(zmq.SNDMORE)
-# Without the wrapper that `zmq.Socket` puts round it, for options that we do not use.
-_send = zmq.backend.Socket.send
 
 
 class Daemon:
@@ -85,9 +81,7 @@ class Daemon:
         self._log.write(Line(INFO, "stopped"))
 
     def _publish(self, topic: str, body: Body) -> None:
-        data = self._encode(body)
-        _send(self._output, topic.encode(), SNDMORE)
-        _send(self._output, data)
+        send_pair(self._output, topic.encode(), self._encode(body))
         if isinstance(body, (AlarmChange, Status)):
             for uplink in self._intake.uplinks:
                 uplink.announce(body, time.monotonic())
