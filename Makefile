@@ -21,8 +21,9 @@ test-install: $(INSTALLED)
 lint: $(INSTALLED)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
+	.venv/bin/lint-imports --no-cache
 	$(PYTHON) -m mypy
-	$(PYTHON) -m mypy deploy/*.py
+	$(PYTHON) -m mypy deploy/*.py deploy/blueos/start.py
 	MYPYPATH=deploy/installer $(PYTHON) -m mypy deploy/installer/*.py
 
 soak: $(INSTALLED)

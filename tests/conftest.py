@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,15 @@ def folder():
 
     with short_folder() as made:
         yield made
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """To this browser, every name is this computer."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-sync", "--disable-background-networking"]
+        names = ["--host-resolver-rules=MAP * 127.0.0.1", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet + names)

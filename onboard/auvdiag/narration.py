@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from auvdiag.messages import Alarm, AlarmChange, Body, Diagnosis, Status
+from auvdiag.messages import Alarm, AlarmChange, Body, Diagnosis, Published, Status
 from auvdiag.text import printable
 
 # A subject gets this many lines in a period. The rest are counted, and told in one line at its end.
@@ -87,16 +87,18 @@ def describe(topic: str, body: Body) -> Line:
     text = f"{topic.removeprefix('fault.')}: {body.state}"
     if body.probabilities and body.label:
         text += f", {body.label}" if body.state == "fault" else ""
-        text += f" (p {body.probabilities[body.label]:.2f}, risk {body.risk:.2f}, {body.filled:.0%} filled)"
+        # A baseline's figure is a score, and no probability.
+        chance = "" if "anomaly" in body.probabilities else f"p {body.probabilities[body.label]:.2f}, "
+        text += f" ({chance}risk {body.risk:.2f}, {body.filled:.0%} filled)"
     text += f", {body.reason}" if body.reason else ""
     return Line(NOTICE if body.state in ("fault", "stale") else INFO, printable(text))
 
 
-def as_json(topic: str, body: Body, **more: str) -> bytes:
+def as_json(topic: str, body: Published | AlarmChange, **more: str) -> bytes:
     """One line: the message's fields, then its topic."""
     return msgspec.json.encode(body)[:-1] + b"," + msgspec.json.encode({"topic": topic, **more})[1:] + b"\n"
 
 
-def _alarm_line(event: str, alarm: Alarm | AlarmChange) -> Line:
+def _alarm_line(event: str, alarm: Alarm) -> Line:
     text = f"ALARM {alarm.id} {event}, {alarm.severity}: {alarm.text}"
     return Line(PRIORITIES[alarm.severity], printable(text))

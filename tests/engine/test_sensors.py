@@ -220,3 +220,59 @@ def test_depth_that_is_too_slow_for_a_model_is_unknown_and_no_fault():
     messages = dict(offline.diagnose(samples, load_model("sim-nav")))
     assert messages["alarm"].id == "watch.nav-1"
     assert "depth arrives too slowly" in messages["fault.nav"].reason
+
+
+@pytest.mark.parametrize("name", ["roll", "roll_rate", "accel_z"])
+def test_one_imu_channel_stuck_since_start_up_is_an_alarm(name):
+    (alarm,) = Rig().run(20, **{name: 1.25}).on("alarm")
+    assert (alarm.label, alarm.channels) == ("frozen", (name,))
+
+
+@pytest.mark.parametrize("name", ["dvl_speed", "current"])
+def test_a_frozen_channel_of_any_name_is_an_alarm(name):
+    noise = random.Random(0)
+    rig = Rig().run(10, lambda t: {name: round(3 + noise.gauss(0, 0.2), 3)})
+    (alarm,) = rig.run(10, **{name: 3.01}).on("alarm")
+    assert (alarm.label, alarm.channels) == ("frozen", (name,))
+
+
+def test_a_setting_a_command_and_an_actuator_at_rest_are_not_frozen():
+    def steering(t):
+        fin = 20 * math.sin(t) if t < 20 else 4.0
+        return {"lights": 50.0 + 10 * (t > 5), "fin_command": fin, "fin": fin, "rudder": min(t, 15)}
+
+    assert Rig().run(90, steering).changes == []
+
+
+def test_rounded_readings_may_rest_while_the_rest_moves():
+    def rounded(t):
+        return {"depth": round(5 + min(t, 10) / 10, 1), "pressure": None, "yaw": float(round(min(t, 10)))}
+
+    assert Rig().run(70, rounded).changes == []
+
+
+def test_a_sender_that_repeats_all_of_its_last_readings_is_an_alarm():
+    assert "frozen" in Rig().run(10).run(10, **swimming(10)).standing.values()
+
+
+def slow_stream(skip=(), dead_after=math.inf):
+    rig = Rig(navigation=Navigation())
+    for seq in range(100):
+        t = seq / 0.3
+        if seq not in skip:
+            values = swimming(t / 7) | ({"depth": None, "pressure": None} if seq > dead_after else {})
+            rig.handle(NavSample(values=values, t=t, seq=seq, at=t))
+    return rig
+
+
+def test_limits_follow_a_slow_streams_own_rate():
+    rig = slow_stream(skip={50})
+    assert rig.changes == []
+    assert "stale" not in {status.streams["nav"].state for status in rig.on("status")[4:]}
+    assert slow_stream(dead_after=50).standing == {"sensor.depth": "stale"}
+    assert [event for event, *_ in slow_stream(skip=range(40, 60)).changes] == ["raised", "cleared"]
+
+
+def test_extra_heartbeats_on_arming_make_nothing_slow():
+    beats = {*range(0, 2000, 20), 201, 203, 205, 207, 209}
+    assert Rig().run(90, lambda t: {"armed": t > 10} if round(t * 20) in beats else {}).changes == []

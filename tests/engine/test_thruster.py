@@ -5,16 +5,18 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from auvdiag.engine import offline
+from auvdiag.events import NavSample
+from auvdiag.models.model import Prediction
 from auvdiag.settings import Thruster
-from rig import Puppet, Rig
+from rig import Puppet, Rig, swimming
 
 RATE = 12_800
 THRUSTERS = tuple(Thruster(name=name, model="puppet") for name in ("port", "aft"))
 
 
-def bench(**changes):
+def bench(thruster=THRUSTERS, **changes):
     card = {"kind": "vibration", "channels": ("x", "y"), "rate_hz": RATE, "min_rate_hz": RATE, "window": 2048}
-    return Rig(Puppet(**card | {"stopped_rms_g": 0.01} | changes), navigation=None, thruster=THRUSTERS)
+    return Rig(Puppet(**card | {"stopped_rms_g": 0.01} | changes), navigation=None, thruster=thruster)
 
 
 def noise(samples, axes=2):
@@ -103,3 +105,45 @@ def test_a_gap_in_time_alone_restarts_the_frame():
     for seq, packet in enumerate(offline.packets(noise(20_000), RATE, 640)[::2]):
         rig.handle(replace(packet, thruster="port", seq=seq))
     assert rig.model.views == []
+
+
+def small_packets(rig, change, seconds=14):
+    for packet in offline.packets(noise(seconds * RATE), RATE, 64):
+        for name in ("port", "aft"):
+            if spoilt := (change(packet) if name == "port" else packet):
+                rig.handle(replace(spoilt, thruster=name))
+    return rig
+
+
+@pytest.mark.parametrize(
+    ("cause", "change"),
+    [
+        ("packets are lost", lambda packet: packet.seq % 10 > 2 and packet),
+        ("send `t` in seconds", lambda packet: replace(packet, t=packet.t * 1000)),
+        ("flat signal", lambda packet: replace(packet, data=bytes(len(packet.data)))),
+    ],
+)
+def test_vibration_that_cannot_be_judged_raises_an_alarm_that_gives_the_cause(cause, change):
+    (alarm,) = small_packets(bench(), change).on("alarm")
+    assert (alarm.source, alarm.label, alarm.part) == ("watch.thruster.port", "blind", "port")
+    assert cause in alarm.text
+
+
+@pytest.mark.parametrize(("pwm", "alarms"), [(1700.0, [("port", "no_thrust", "critical")]), (1500.0, [])])
+def test_silence_is_an_alarm_only_while_the_thruster_is_commanded(pwm, alarms):
+    rig = bench(thruster=(Thruster(name="port", model="puppet", channel="pwm5"),))
+    signal = noise(9 * RATE)
+    signal[:, 4 * RATE :] *= 0.001
+    for packet in offline.packets(signal, RATE, 640):
+        rig.handle(NavSample(values=swimming(packet.t) | {"pwm5": pwm}, t=packet.t, at=packet.at))
+        rig.handle(replace(packet, thruster="port"))
+    assert [(alarm.part, alarm.label, alarm.severity) for alarm in rig.on("alarm")] == alarms
+    assert rig.model.views[-1].command == pwm
+
+
+def test_a_fault_unlike_any_label_says_so_with_the_nearest_as_a_hint():
+    rig = bench(thruster=THRUSTERS[:1])
+    rig.model.predict = lambda view: Prediction([], "unlike any label", nearest="slight")
+    (alarm,) = send(rig, noise(2 * RATE)).on("alarm")
+    assert (alarm.label, alarm.severity) == ("unknown_fault", "warning")
+    assert "the nearest is slight" in alarm.text

@@ -15,8 +15,10 @@ COMMANDS = {
     "tail": ("auvdiag.commands", "Follow a running daemon."),
     "status": ("auvdiag.commands", "Show a running daemon's streams and alarms."),
     "ack": ("auvdiag.commands", "Acknowledge, reset or shelve an alarm."),
+    "web": ("auvdiag.commands", "Serve a page of alarms, parts and recordings."),
     "feed": ("auvdiag.commands", "Play a recording or the simulator into a daemon."),
     "replay": ("auvdiag.commands", "Diagnose recordings."),
+    "season": ("auvdiag.commands", "Follow each part's wear over several dives."),
     "inspect": ("auvdiag.commands", "Say what a log holds, and draft a profile for it."),
     "baseline": ("auvdiag.commands", "Learn a model of normal from healthy recordings."),
     "train": ("auvdiag_training.commands", "Train a classifier on a folder per label."),
@@ -29,7 +31,7 @@ EXTRAS = {
     **dict.fromkeys(
         ("tensorflow", "keras", "tf2onnx", "sklearn", "scipy", "joblib", "matplotlib", "rich"), "train"
     ),
-    **dict.fromkeys(("plotly", "jinja2"), "report"),
+    "jinja2": "report",
     **dict.fromkeys(("dask", "distributed"), "dask"),
     **dict.fromkeys(("flask", "waitress", "tomlkit"), "web"),
     "rosbags": "ros",

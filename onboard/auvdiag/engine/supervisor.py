@@ -69,11 +69,15 @@ class Supervisor:
         """With no monitor, it is the checks that must be able to judge."""
         source, alarms = monitor.source if monitor else stream.name, self._around.alarms
         watch = self._watches.get(source) or self._watches.setdefault(source, Watch())
-        limit_s, judged, needed = self._limits.blind_after_s, cause is None, self._around.context.under_way
+        presence, limit_s = stream.presence, self._limits.blind_after_s
+        # A plain silence raises its own alarm first.
+        if presence.staleness(at, self._limits):
+            limit_s = max(limit_s, presence.alarm_after_s(self._limits))
+        judged, needed = cause is None, self._around.context.under_way
         if monitor and (latest := monitor.state.latest):
             limit_s += monitor.warm_up_s
-            weighing = at - monitor.state.weighed_at <= limit_s / 2
-            judged = monitor.state.judged and weighing
+            patience_s = max(presence.stale_after_s(self._limits), monitor.patience_s)
+            judged = monitor.state.judged and at - monitor.state.weighed_at <= patience_s
             needed = needed and (latest.reason not in RESTING or cause is not None)
             cause = cause or (NO_EVIDENCE if monitor.state.judged else latest.reason)
         watch.count(seconds, judged, needed, limit_s)

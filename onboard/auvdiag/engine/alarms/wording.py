@@ -23,7 +23,7 @@ def headline(part: str | None, label: str) -> str:
     what = label.replace("_", " ")
     if part in (None, "vehicle"):
         return _sentence(what)
-    where = re.sub(r"^thruster(\d+)$", r"thruster \1", _NAMES.get(part or "", part or ""))
+    where = re.sub(r"^thruster(\d+)$", r"thruster \1", _NAMES.get(part or "", part or "").replace("_", " "))
     return _sentence(f"{where}: {what}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import ANGLES, SWITCHES, describe, is_command
+from auvdiag.channels import ANGLES, COMMAND_SUFFIX, SWITCHES, describe, is_command
 from auvdiag.engine.checks.stale import DOUBT_PERIODS, DOUBT_S
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault, amount
 from auvdiag.engine.findings import Outcome, Recovery
@@ -18,6 +18,8 @@ STEPS = 2.5
 # A channel is noisy while it wobbles by that much at this share of its last few looks.
 NOISY_SHARE = 0.7
 NOISE_MEMORY = 10
+# A channel of which we know nothing must also have changed at so many looks in a row.
+STREAK = 12
 # A still reading needs this many readings, and this much motion: a few times the most that proved harmless.
 READINGS = 8
 MOTION_S = 1.5
@@ -51,25 +53,19 @@ class Stillness(Struct):
     anchor: float
     low: float
     high: float
-    first: float
     step: float = 0.0
     slope: float = 0.0
     noise: float = 0.0
+    # Looks at which it had changed: in all, and in a row up to the last.
     looks: int = 0
+    streak: int = 0
     changed_s: float = 0.0
     # Since it last changed: seconds of any motion, and of motion that must have moved it.
     motion_s: float = 0.0
     witnessed_s: float = 0.0
     harmless_s: float = 0.0
-    # The value of its longest rest, and how long that was.
-    rest: float = 0.0
-    rest_s: float = 0.0
     # Changes still needed before it is trusted.
     thaw: int = 0
-
-    @property
-    def noisy(self) -> bool:
-        return self.looks >= NOISE_MEMORY / 2 and self.noise >= NOISY_SHARE
 
 
 class Frozen(Struct):
@@ -85,7 +81,7 @@ class Frozen(Struct):
                 continue
             if (memory := self.channels.get(name)) is None:
                 value = track.value
-                memory = self.channels[name] = Stillness(value, track.read_s, value, value, value, value)
+                memory = self.channels[name] = Stillness(value, track.read_s, value, value, value)
                 memory.changed_s, memory.thaw = track.changed_s, THAW_CHANGES * (name in alarmed)
             if track.read_s > memory.read_s and _look(name, track, track.value, memory, moved):
                 if name in alarmed and not memory.thaw:
@@ -105,7 +101,7 @@ class Frozen(Struct):
             )
             if memory.thaw:
                 yield found
-            elif _is_suspect(track, memory):
+            elif _is_suspect(name, memory, view):
                 yield found._replace(for_s=SUSPECT)
 
     def reset(self, alarm: Alarm) -> None:
@@ -121,32 +117,25 @@ class Frozen(Struct):
 
     def _freeze(self, view: CheckView, still: dict[str, Stillness], moved: dict[str, float]) -> None:
         context, moving = view.context, bool(moved.keys() - {"thrust"})
-        stopped = [name for name, memory in still.items() if memory.noisy and _is_long(view, name)]
+        stopped = [
+            name for name, memory in still.items() if _is_long(view, name) and _is_noisy(name, memory, view)
+        ]
         all_stopped = len(stopped) >= MANY and context.under_way
         for name, memory in still.items():
-            track, channel = view.tracks[name], describe(name)
+            track = view.tracks[name]
             if memory.thaw or not (track.varied or memory.value):
                 continue
             witnessed = self._is_witnessed(name, memory, track, moved, view)
-            # At the surface a depth may be clamped, and other channels have places of rest.
-            clamped = (
-                context.submerged is False
-                if track.per_metre
-                else not channel.motion and _is_parked(name, memory)
-            )
+            # At the surface a depth may be clamped.
+            afloat = track.per_metre and context.submerged is False
             shaken = moving or all_stopped or (context.thrusting and not track.per_metre)
             memory.witnessed_s += view.seconds * witnessed
-            memory.motion_s += view.seconds * bool(witnessed or (shaken and not clamped))
-            if memory.motion_s >= max(MOTION_S, HARMLESS_TIMES * memory.harmless_s) and _is_long(view, name):
-                # A heading in whole degrees may hold from the start.
-                unchanged = not track.varied and not (name == "yaw" and memory.value.is_integer())
-                needed_s = UNCHANGED_MOTION_S if unchanged else QUIET_MOTION_S
-                quiet = channel.motion and context.under_way and memory.motion_s >= needed_s
-                if memory.noisy or quiet:
-                    memory.thaw = THAW_CHANGES
-            if (
-                memory.witnessed_s >= MOTION_S
-                and track.read_s - track.changed_s >= view.limits.frozen_after_s
+            memory.motion_s += view.seconds * bool(witnessed or (shaken and not afloat))
+            still_s = track.read_s - track.changed_s
+            if (memory.witnessed_s >= MOTION_S and still_s >= view.limits.frozen_after_s) or (
+                memory.motion_s >= max(MOTION_S, HARMLESS_TIMES * memory.harmless_s)
+                and _is_long(view, name)
+                and (_is_noisy(name, memory, view) or _is_overdue(name, memory, view))
             ):
                 memory.thaw = THAW_CHANGES
 
@@ -183,7 +172,7 @@ class Frozen(Struct):
 def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[str, float]) -> bool:
     """Notes a fresh reading. Returns whether the channel has changed since the last look."""
     step, seconds = value - memory.value, track.read_s - memory.read_s
-    before, memory.value, memory.read_s = memory.value, value, track.read_s
+    memory.value, memory.read_s = value, track.read_s
     if track.changed_s == memory.changed_s:
         memory.slope = 0.0
         return False
@@ -199,22 +188,31 @@ def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[
         memory.thaw -= 1
     else:
         memory.harmless_s = max(memory.harmless_s, memory.motion_s)
-        rested = track.changed_s - memory.changed_s > 2 * seconds
-        if rested and track.changed_s - memory.changed_s > memory.rest_s:
-            memory.rest, memory.rest_s = before, track.changed_s - memory.changed_s
-        memory.looks += 1
-        memory.noise += (wobbled - memory.noise) / min(memory.looks, NOISE_MEMORY)
-        memory.noise *= 1 - rested * 2 / NOISE_MEMORY
+        rested = track.changed_s - memory.changed_s > 1.75 * seconds
+        memory.looks, memory.streak = memory.looks + 1, 0 if rested else memory.streak + 1
+        memory.noise += ((wobbled and not rested) - memory.noise) / min(memory.looks, NOISE_MEMORY)
     memory.low, memory.high = min(memory.low, value), max(memory.high, value)
     memory.step, memory.slope, memory.changed_s = step, step / seconds, track.changed_s
     memory.motion_s = memory.witnessed_s = 0.0
     return True
 
 
-def _is_parked(name: str, memory: Stillness) -> bool:
-    """At the end of its travel, at zero, or where it began or has rested before."""
+def _is_noisy(name: str, memory: Stillness, view: CheckView) -> bool:
+    """Whether it was too lively to stop by itself. An actuator moves briskly, and then parks."""
+    if memory.looks < NOISE_MEMORY / 2 or memory.noise < NOISY_SHARE:
+        return False
+    if describe(name).motion:
+        return True
     idle = name == "current" and abs(memory.value) <= NO_CURRENT_A
-    return idle or memory.value in (memory.low, memory.high, memory.rest, memory.first, 0.0)
+    parked = idle or memory.value in (memory.low, memory.high, 0.0) or name + COMMAND_SUFFIX in view.tracks
+    return memory.streak >= STREAK and not parked
+
+
+def _is_overdue(name: str, memory: Stillness, view: CheckView) -> bool:
+    # A heading in whole degrees may hold from the start.
+    unchanged = not view.tracks[name].varied and not (name == "yaw" and memory.value.is_integer())
+    needed_s = UNCHANGED_MOTION_S if unchanged else QUIET_MOTION_S
+    return bool(describe(name).motion) and view.context.under_way and memory.motion_s >= needed_s
 
 
 def _is_long(view: CheckView, name: str) -> bool:
@@ -224,8 +222,8 @@ def _is_long(view: CheckView, name: str) -> bool:
     )
 
 
-def _is_suspect(track: Track, memory: Stillness) -> bool:
-    unusual = memory.witnessed_s or (memory.noisy and memory.motion_s > memory.harmless_s)
-    return bool(unusual) and track.read_s - track.changed_s > max(
-        DOUBT_S, DOUBT_PERIODS * (track.period_s or 0.0)
-    )
+def _is_suspect(name: str, memory: Stillness, view: CheckView) -> bool:
+    track = view.tracks[name]
+    if track.read_s - track.changed_s <= max(DOUBT_S, DOUBT_PERIODS * (track.period_s or 0.0)):
+        return False
+    return bool(memory.witnessed_s) or (memory.motion_s > memory.harmless_s and _is_noisy(name, memory, view))

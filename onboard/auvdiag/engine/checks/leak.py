@@ -19,18 +19,20 @@ DRIFT_HPA_S = 0.02
 WARMING_HPA_S = 0.1
 # Depth squeezes a hull and seats its seals.
 SQUEEZE_HPA_M = 0.2
-SQUEEZE_SLACK_M = 0.5
 # An acknowledged alarm clears once the hull has been seen dry and steady for this long.
 DRY_S = 30.0
 
 
 class Leak(Struct):
-    # The last reading: its time, pressure, temperature and depth.
-    last: tuple[float, float, float | None, float] | None = None
+    # The last reading: its time, pressure and temperature.
+    last: tuple[float, float, float | None] | None = None
     # The rise beyond drift, as read and with warming taken out. A leak shows in both.
     rise_hpa: float = 0.0
     unexplained_hpa: float = 0.0
+    # When and how deep the rise began, and the greatest descent since.
     since_s: float = 0.0
+    since_m: float = 0.0
+    descent_m: float = 0.0
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         probe, pressure, context = view.latest("leak"), view.value("hull_pressure"), view.context
@@ -40,7 +42,7 @@ class Leak(Struct):
             self._follow(view, pressure)
         elif pressure is not None or not in_water:
             self.last, self.rise_hpa, self.unexplained_hpa = None, 0.0, 0.0
-        rise_hpa = min(self.rise_hpa, self.unexplained_hpa)
+        rise_hpa = min(self.rise_hpa, self.unexplained_hpa) - SQUEEZE_HPA_M * self.descent_m
         if probe:
             yield PROBE._replace(channels=("leak",))
         elif pressure is not None and rise_hpa >= RISE_HPA:
@@ -65,17 +67,15 @@ class Leak(Struct):
         read_s, celsius = view.tracks["hull_pressure"].read_s, view.value("hull_temperature")
         depth_m = view.latest("depth") or 0.0
         if self.last and read_s > self.last[0]:
-            then_s, then_hpa, then_celsius, then_m = self.last
-            rise = pressure - then_hpa - SQUEEZE_HPA_M * max(0.0, depth_m - then_m)
+            then_s, then_hpa, then_celsius = self.last
             if celsius is None or then_celsius is None:
                 warming, drift = 0.0, WARMING_HPA_S * (read_s - then_s)
             else:
                 warming = then_hpa * (celsius - then_celsius) / (then_celsius + ZERO_C_K)
                 drift = DRIFT_HPA_S * (read_s - then_s)
             if not min(self.rise_hpa, self.unexplained_hpa):
-                self.since_s = then_s
-            self.rise_hpa = max(0.0, self.rise_hpa + rise - drift)
-            self.unexplained_hpa = max(0.0, self.unexplained_hpa + rise - warming - drift)
-            # The depth sensor's noise must not pass for one descent after another.
-            depth_m = then_m if then_m - SQUEEZE_SLACK_M < depth_m < then_m else depth_m
-        self.last = (read_s, pressure, celsius, depth_m)
+                self.since_s, self.since_m, self.descent_m = then_s, depth_m, 0.0
+            self.descent_m = max(self.descent_m, depth_m - self.since_m)
+            self.rise_hpa = max(0.0, self.rise_hpa + pressure - then_hpa - drift)
+            self.unexplained_hpa = max(0.0, self.unexplained_hpa + pressure - then_hpa - warming - drift)
+        self.last = (read_s, pressure, celsius)

@@ -57,7 +57,7 @@ class Rate(Struct):
                 pace.best_hz = max(pace.best_hz, (1 - rate.loss) / period_s)
             least_hz = least[name] = limits.min_rate_hz.get(name) or pace.best_hz / SLOWDOWN
             if period_s * least_hz > TOLERANCE:
-                said = f"{name} arrives at {1 / period_s:.1f} Hz, below {least_hz:.1f} Hz"
+                said = f"{name} arrives at {1 / period_s:.3g} Hz, below {least_hz:.3g} Hz"
                 found = SLOW.on(name, said, part="link")
                 yield found._replace(measured={"rate_hz": 1 / period_s}, expected={"rate_hz": least_hz})
             elif rate.loss > limits.max_loss:

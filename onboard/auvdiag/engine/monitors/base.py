@@ -39,6 +39,8 @@ class Monitor:
         self._topic = f"fault.{source}"
         # Seconds of data that it needs before its first verdict.
         self.warm_up_s = (card.min_steps if card.kind == "navigation" else card.window) / card.rate_hz
+        # A sound stream never leaves it longer without a diagnosis.
+        self.patience_s = (2 + card.hop) / card.rate_hz
         # The input that the next diagnosis answers.
         self.at = self.time_s = 0.0
         self.t: float | None = None
@@ -80,7 +82,7 @@ class Monitor:
                 self.abstain("stale", stale)
         elif latest is None:
             self.abstain("starting", "waiting for input")
-        elif at - state.input_at > max(patience_s, (2 + self.card.hop) / self.card.rate_hz):
+        elif at - state.input_at > max(patience_s, self.patience_s):
             self.abstain("unknown", cause or "the input that arrives is of no use to the model")
         elif latest.state == "stale":
             self.abstain("starting", "the input has resumed")

@@ -4,7 +4,7 @@ from operator import mul
 
 from msgspec import field
 
-from auvdiag.channels import CHANNELS, describe
+from auvdiag.channels import describe
 from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import Rule, card_policy, rule
 from auvdiag.engine.findings import Finding, Outcome, Recovery
@@ -25,7 +25,7 @@ BLAMED_SHARE = 1 / 3
 # Blame wanders within one anomaly. A new sensor must lead this long to be a new condition.
 NEW_LEAD_S = 1.5
 # Alarms that name what is wrong with the vehicle, and so explain its odd motion.
-EXPLAINING = ("parts", "vehicle")
+EXPLAINING = ("parts", "vehicle", "actuator")
 
 
 class ModelState(MonitorState, kw_only=True):
@@ -142,7 +142,7 @@ class ModelMonitor(Monitor):
         lead = describe(blamed[0]).sensor
         state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
         state.lead, standing = lead, alarms.state.of(self.source)
-        if blamed[0] in CHANNELS and any(alarm.source in EXPLAINING for alarm in alarms.standing.values()):
+        if any(alarm.source in EXPLAINING for alarm in alarms.standing.values()):
             return []
         if not standing:
             return [found._replace(exclusive=False)]

@@ -61,6 +61,9 @@ class Presence(Struct):
     def stale_after_s(self, limits: Sensors) -> float:
         return max(limits.stale_after_s, STALE_GAPS * self.usual_gap_s)
 
+    def alarm_after_s(self, limits: Sensors) -> float:
+        return max(limits.alarm_after_s, ALARM_GAPS * self.usual_gap_s if self.gaps_s else LONE_PACKET_S)
+
     def silent_s(self, at: float) -> float:
         return at - (self.since_at if self.at is None else self.at)
 
@@ -77,8 +80,7 @@ class Presence(Struct):
         if self.at is None:
             label, limit_s = "never_seen", limits.startup_grace_s
         else:
-            usual_s = ALARM_GAPS * self.usual_gap_s if self.gaps_s else LONE_PACKET_S
-            label, limit_s = "stale", max(limits.alarm_after_s, usual_s)
+            label, limit_s = "stale", self.alarm_after_s(limits)
         if silent_s < limit_s or alarms.of(source):
             return []
         thruster = stream.partition("thruster.")[2]
