@@ -41,10 +41,15 @@ class PartStatus(Struct):
     estimate: float | None = None
     # One standard deviation of the estimate.
     uncertainty: float | None = None
+    # A thruster's current, as a share of the healthy current for its command.
+    current_share: float | None = None
 
 
 class PartsDiagnosis(Diagnosis, kw_only=True):
     parts: dict[str, PartStatus] = {}
+    # By channel, beside what a healthy vehicle would read under these commands.
+    measured: dict[str, float] | None = None
+    expected: dict[str, float] | None = None
 
 
 class Alarm(Struct, kw_only=True):

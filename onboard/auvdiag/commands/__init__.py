@@ -16,6 +16,7 @@ COMMANDS = {
     "status": ("auvdiag.commands", "Show a running daemon's streams and alarms."),
     "ack": ("auvdiag.commands", "Acknowledge, reset or shelve an alarm."),
     "web": ("auvdiag.commands", "Serve a page of alarms, parts and recordings."),
+    "ros": ("auvdiag.commands", "Bridge a ROS 2 vehicle to a running daemon."),
     "feed": ("auvdiag.commands", "Play a recording or the simulator into a daemon."),
     "replay": ("auvdiag.commands", "Diagnose recordings."),
     "season": ("auvdiag.commands", "Follow each part's wear over several dives."),

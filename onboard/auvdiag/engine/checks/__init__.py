@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct, field, structs
 
+from auvdiag.engine.checks.actuators import Actuators
 from auvdiag.engine.checks.autopilot import Autopilot
 from auvdiag.engine.checks.bad_clock import BadClock
 from auvdiag.engine.checks.capsized import Capsized
@@ -22,6 +23,7 @@ from auvdiag.engine.checks.silent_thruster import SilentThruster
 from auvdiag.engine.checks.sinking import Sinking
 from auvdiag.engine.checks.spiking import Spiking
 from auvdiag.engine.checks.stale import Stale
+from auvdiag.engine.checks.stuck import Stuck
 from auvdiag.engine.checks.view import CheckView
 from auvdiag.engine.findings import Finding, Outcome
 from auvdiag.messages import Alarm
@@ -55,6 +57,8 @@ class Checks(Struct):
     sinking: Sinking = field(default_factory=Sinking)
     disarmed_at_depth: DisarmedAtDepth = field(default_factory=DisarmedAtDepth)
     silent_thruster: SilentThruster = field(default_factory=SilentThruster)
+    stuck: Stuck = field(default_factory=Stuck)
+    actuators: Actuators = field(default_factory=Actuators)
     limits: Limits = field(default_factory=Limits)
 
     def run(self, view: CheckView) -> list[Outcome]:

@@ -74,10 +74,11 @@ class Frozen(Struct):
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         alarmed = dict(view.alarmed("frozen"))
+        excused = [*view.distrusted, *(name for card in view.cards for name in card.commands)]
         moved: dict[str, float] = {}
         still: dict[str, Stillness] = {}
         for name, track in view.tracks.items():
-            if track.value is None or name in EXEMPT or is_command(name) or name in view.distrusted:
+            if track.value is None or name in EXEMPT or is_command(name) or name in excused:
                 continue
             if (memory := self.channels.get(name)) is None:
                 value = track.value

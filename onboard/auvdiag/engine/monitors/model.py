@@ -4,12 +4,12 @@ from operator import mul
 
 from msgspec import field
 
-from auvdiag.channels import describe
+from auvdiag.channels import CHANNELS, describe
 from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import Rule, card_policy, rule
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
-from auvdiag.messages import Diagnosis, State
+from auvdiag.messages import Alarm, Diagnosis, State
 from auvdiag.models.card import UNKNOWN_FAULT
 from auvdiag.models.features import View
 from auvdiag.models.model import Model, Prediction
@@ -24,8 +24,6 @@ MAX_BLAMED = 3
 BLAMED_SHARE = 1 / 3
 # Blame wanders within one anomaly. A new sensor must lead this long to be a new condition.
 NEW_LEAD_S = 1.5
-# Alarms that name what is wrong with the vehicle, and so explain its odd motion.
-EXPLAINING = ("parts", "vehicle", "actuator")
 
 
 class ModelState(MonitorState, kw_only=True):
@@ -142,7 +140,7 @@ class ModelMonitor(Monitor):
         lead = describe(blamed[0]).sensor
         state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
         state.lead, standing = lead, alarms.state.of(self.source)
-        if any(alarm.source in EXPLAINING for alarm in alarms.standing.values()):
+        if any(_explains(alarm, blamed[0]) for alarm in alarms.standing.values()):
             return []
         if not standing:
             return [found._replace(exclusive=False)]
@@ -172,3 +170,10 @@ class ModelMonitor(Monitor):
             return ()
         ranked = sorted(zip(prediction.blame, self.card.channels, strict=True), reverse=True)[:MAX_BLAMED]
         return tuple(name for share, name in ranked if share >= ranked[0][0] * BLAMED_SHARE)
+
+
+def _explains(alarm: Alarm, channel: str) -> bool:
+    """A failed part explains odd motion. A vehicle that is stuck or out of control explains anything."""
+    if alarm.source == "parts" or alarm.source.startswith("silent."):
+        return channel in CHANNELS
+    return alarm.source in ("vehicle", "actuator") and alarm.label != "disarmed_at_depth"

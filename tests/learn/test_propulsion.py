@@ -1,0 +1,54 @@
+import pytest
+from msgspec.structs import replace
+
+from auvdiag import recordings
+from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.recordings import ReadOptions
+from toy_vehicles import raised, torpedo
+
+
+@pytest.fixture(scope="module", params=[1.0, 5.0], ids=["1 Hz", "a row every 5 s"])
+def vehicle(request):
+    period_s = request.param
+    logs = [torpedo(600 * period_s, seed, period_s) for seed in range(2)]
+    return period_s, learn_navigation(logs, declared_commands=["rpm", "elevator"])
+
+
+def named(log, model):
+    return [(at, alarm) for at, alarm in raised(log, model) if alarm.label != "anomaly"]
+
+
+def test_a_healthy_finned_vehicle_raises_nothing(vehicle):
+    period_s, model = vehicle
+    assert raised(torpedo(600 * period_s, 5, period_s), model) == []
+
+
+def test_a_vehicle_that_is_driven_into_the_bottom_is_stuck(vehicle):
+    period_s, model = vehicle
+    ((at, alarm),) = named(torpedo(130 * period_s, 5, period_s, aground_s=70 * period_s), model)
+    assert (alarm.part, alarm.label, alarm.severity) == ("propulsion", "stuck", "critical")
+    assert 70 < at / period_s < 90
+    assert abs(alarm.measured["depth trend"]) < alarm.expected["depth trend"] / 10
+
+
+def test_a_vehicle_that_rests_with_its_motor_off_is_not_stuck(vehicle):
+    period_s, model = vehicle
+    log = torpedo(130 * period_s, 5, period_s, aground_s=70 * period_s)
+    log[70:] = [replace(each, values=each.values | {"rpm": 0.0}) for each in log[70:]]
+    assert named(log, model) == []
+
+
+def test_an_actuator_that_stops_following_its_command_is_named(vehicle):
+    period_s, model = vehicle
+    at, alarm = raised(torpedo(130 * period_s, 5, period_s, jammed_s=70 * period_s), model)[0]
+    assert (alarm.part, alarm.label) == ("rudder", "not_following")
+    assert 70 < at / period_s < 95
+
+
+def test_the_iver_is_stuck_well_before_its_own_flag(data):
+    path, profile = data / "sea" / "iver" / "stuck.csv", data / "sea" / "iver" / "iver.toml"
+    model = learn_navigation([list(recordings.read(path, ReadOptions(profile=profile, to_s=1400)))])
+    log = list(recordings.read(path, ReadOptions(profile=profile)))
+    alarms = [(at - log[0].at, alarm.label) for at, alarm in raised(log, model)]
+    assert alarms[0][0] > 1534
+    assert next(at for at, label in alarms if label == "stuck") < 1564
