@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,13 +15,21 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event
 from auvdiag.messages import Message
 from auvdiag.models.card import Fill
-from auvdiag.models.model import load_model
+from auvdiag.models.model import Model, load_model
 from auvdiag.recordings import ReadOptions
 from auvdiag.recordings.missions import Mission, thruster_name
 from auvdiag.replay.clock import Clock
-from auvdiag.settings import Navigation, Settings, Thruster
+from auvdiag.settings import MAX_THRUSTERS, Navigation, Settings, Thruster
 
-cached_model = functools.cache(load_model)
+
+def cached_model(name: str) -> Model:
+    """A cluster's worker outlives a run, so a file that has been written again is loaded again."""
+    return _load(name, os.stat(name).st_mtime_ns if os.path.isfile(name) else None)
+
+
+@functools.lru_cache(maxsize=MAX_THRUSTERS)
+def _load(name: str, _written_ns: int | None) -> Model:
+    return load_model(name)
 
 
 class Choices(Struct, frozen=True):

@@ -13,10 +13,8 @@ from auvdiag.recordings.missions import Mission
 from auvdiag.replay.player import Choices, Player
 from auvdiag.replay.run import replay
 from auvdiag.replay.summary import Summary
-from auvdiag.report.history import PAGE_POINTS, History
-from auvdiag.report.wear import WearMeter
 
-# The readings that all the missions of one page share: about 20 MB, which a browser opens in a second.
+# The readings that all the missions of one page share, which come to 20 MB or so.
 OVERVIEW_POINTS = 4_000_000
 
 
@@ -48,7 +46,7 @@ def replay_all(
             name if name in builtin_names() else str(Path(name).absolute()) for name in choices.models
         )
         choices = structs.replace(choices, models=models)
-    points = min(PAGE_POINTS, OVERVIEW_POINTS // len(missions))
+    points = OVERVIEW_POINTS // len(missions)
     work = [(mission, choices, wanted, points) for mission in missions]
     # JSON lines go to this process's output, one mission after another.
     done = dict(as_finished(_replay_one, work, *((1, None) if wanted.json_lines else (jobs, dask))))
@@ -56,13 +54,17 @@ def replay_all(
 
 
 def _replay_one(mission: Mission, choices: Choices, wanted: Wanted, points: int) -> Outcome:
-    player, history, meter = Player(mission, choices), History(), WearMeter()
-    observers = [history.add] * wanted.html + [meter.add] * wanted.wear
-    summary = replay(player, wanted.json_lines, observers)
+    player = Player(mission, choices)
+    if not (wanted.html or wanted.wear):
+        return Outcome(replay(player, wanted.json_lines), None, {})
+    from auvdiag.report.history import History
+    from auvdiag.report.wear import WearMeter
+
+    history, meter, html = History(), WearMeter(), None
+    summary = replay(player, wanted.json_lines, [history.add] * wanted.html + [meter.add] * wanted.wear)
     if summary.error:
         return Outcome(summary, None, {})
     cards = {use.source: player.setup.models[use.model].card for use in uses(player.setup.settings)}
-    html = None
     if wanted.html:
         from auvdiag.report.page import mission_html
 

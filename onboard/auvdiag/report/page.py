@@ -16,7 +16,7 @@ from auvdiag.models.card import Card
 from auvdiag.replay.printing import extent
 from auvdiag.replay.summary import TONES, Summary, percent
 from auvdiag.report import words
-from auvdiag.report.history import History
+from auvdiag.report.history import PAGE_POINTS, History
 from auvdiag.report.panels import packed_figure
 from auvdiag.report.season import Season, season_panels
 from auvdiag.report.spectrum import spectra
@@ -29,7 +29,7 @@ SCRIPTS = ("plot.js", "timeline.js", "mission.js", "overview.js")
 def mission_html(summary: Summary, history: History, cards: Mapping[str, Card], points: int) -> str:
     """A mission's part of a page, with at most about `points` readings. `cards` are by source."""
     history.flush()
-    history.thin(points)
+    history.thin(min(points, PAGE_POINTS))
     return _render(
         "mission.html",
         summary=summary,

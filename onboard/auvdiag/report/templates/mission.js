@@ -9,12 +9,15 @@ async function unpack(text) {
   const size = new DataView(buffer).getUint32(0, true);
   const figure = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, size)));
   const planes = new Uint8Array(buffer, 4 + size), count = planes.length / 4;
-  const words = new Uint32Array(count).map((_, at) => planes[at] | (planes[count + at] << 8) | (planes[2 * count + at] << 16) | (planes[3 * count + at] << 24));
+  const bytes = new Uint8Array(planes.length), words = new Uint32Array(bytes.buffer);
+  for (let plane = 0; plane < 4; plane++) {
+    for (let at = 0; at < count; at++) bytes[4 * at + plane] = planes[plane * count + at];
+  }
   let start = 0;
   for (const line of figure.panels.flatMap((panel) => panel.lines)) {
     let ms = 0, last = -1;
     // Readings that arrived together are set a microsecond apart, so that each is drawn.
-    line.t = Float64Array.from(words.subarray(start, start + line.count), (step) => (last = Math.max((ms += step) / 1000, last + 1e-6)));
+    line.t = new Float64Array(words.subarray(start, start + line.count)).map((step) => (last = Math.max((ms += step) / 1000, last + 1e-6)));
     line.values = new Float32Array(words.buffer, 4 * (start + line.count), line.count);
     start += 2 * line.count;
   }

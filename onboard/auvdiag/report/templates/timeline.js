@@ -29,6 +29,7 @@ function nearest(times, t) {
 // A line as uPlot takes it, with a null inside each gap.
 function withGaps({ t, values, gaps, resolution }) {
   const x = [], y = [], wide = gaps.filter(([from, to]) => to - from > resolution);
+  if (!wide.length && t.length > 1) return { table: [t, values], lone: [] };
   let next = 0;
   t.forEach((time, index) => {
     for (; next < wide.length && (wide[next][0] + wide[next][1]) / 2 < time; next++) {
