@@ -1,6 +1,6 @@
 """What a model file holds: what it watches, and how much evidence each of its alarms takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from auvdiag.models.card import UNKNOWN_FAULT, Card
 from auvdiag.tables import table
@@ -9,15 +9,15 @@ from auvdiag.text import printable
 TITLES = ("LABEL", "COST", "THRESHOLD", "LEAST PROBABILITY", "SECONDS IF CERTAIN")
 
 
-def model_text(card: Card) -> str:
+def model_text(card: Card, facts: Iterable[tuple[str, str]]) -> str:
     window_s = card.window / card.rate_hz
     lines = [f"{card.name}: a {card.kind} {card.role} that judges {window_s:.3g} s at a time"]
-    lines += [f"  {heading}: {text}" for heading, text in _facts(card)]
+    lines += [f"  {heading}: {text}" for heading, text in facts]
     legend = "Evidence for a label grows above its least probability, and alarms at its threshold."
     return "\n".join([*(printable(line, 2000) for line in lines), "", table(TITLES, _alarms(card)), legend])
 
 
-def _facts(card: Card) -> Iterator[tuple[str, str]]:
+def describe_classifier(card: Card) -> Iterator[tuple[str, str]]:
     yield "watches", f"{', '.join(card.channels)} at {card.rate_hz:g} Hz"
     match card.origin:
         case {"scores": {"held_out": {"balanced_accuracy": float(score), "chance": float(chance), **more}}}:
