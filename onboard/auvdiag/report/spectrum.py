@@ -34,7 +34,7 @@ def spectra(history: History, summary: Summary, cards: Mapping[str, Card]) -> di
 def _compare(evidence: Evidence, card: Card, clock: Clock) -> dict[str, Any]:
     """The same thruster a moment earlier is the fairer comparison. Failing that, it is the model's."""
     faulty, healthy = evidence
-    shaft = shaft_hz(_signal(faulty, card), faulty.rate_hz)
+    shaft = _shaft_hz(faulty, card)
     whole = {f"at {clock.time(faulty.seconds)}": _spectrum(faulty, card)}
     if not healthy and "healthy_spectrum" in card.scaling:
         whole["healthy, as the model learnt it"] = np.array(card.scaling["healthy_spectrum"], np.float32)
@@ -42,7 +42,7 @@ def _compare(evidence: Evidence, card: Card, clock: Clock) -> dict[str, Any]:
     if healthy:
         name, values = f"healthy, at {clock.time(healthy.seconds)}", _spectrum(healthy, card)
         whole[name] = values
-        earlier = shaft_hz(_signal(healthy, card), healthy.rate_hz)
+        earlier = _shaft_hz(healthy, card)
         if shaft and earlier and 1 / MAX_SPEED_RATIO < earlier / shaft < MAX_SPEED_RATIO:
             places = np.arange(len(values))
             values = np.interp(places * earlier / shaft, places, values).astype(np.float32)
@@ -63,6 +63,14 @@ def _lines(spectra: dict[str, Floats], bins: int) -> list[dict[str, Any]]:
         {"name": name, "values": [float(f"{g:.3g}") for g in np.nan_to_num(values[:bins]).clip(FLOOR_G)]}
         for name, values in spectra.items()
     ]
+
+
+def _shaft_hz(clip: Clip, card: Card) -> float | None:
+    """A stated speed counts if its orders are at least a bin apart."""
+    stated = abs(clip.speed_rpm or 0) / 60
+    if card.rate_hz / card.window <= stated < clip.rate_hz:
+        return stated
+    return shaft_hz(_signal(clip, card), clip.rate_hz)
 
 
 def _signal(clip: Clip, card: Card) -> Floats:

@@ -21,6 +21,8 @@ class Clip(NamedTuple):
     # When it ended.
     seconds: float
     rate_hz: float
+    # The shaft's, where the sender gives it.
+    speed_rpm: float | None
     # In g, each shaped [axis, time].
     blocks: tuple[Doubles, ...]
 
@@ -38,6 +40,7 @@ class Vibration:
         # By the alarm's id.
         self.evidence: dict[str, Evidence] = {}
         self._seconds = 0.0
+        self._speed_rpm: float | None = None
         self._layout = (0.0, 0)
         self._pending: list[Doubles] = []
         self._pending_samples = 0
@@ -53,7 +56,7 @@ class Vibration:
 
     def put(self, seconds: float, packet: VibPacket) -> None:
         self._after_gap |= self._next_seq not in (None, packet.seq)
-        self._seconds, self._next_seq = seconds, packet.seq + 1
+        self._seconds, self._next_seq, self._speed_rpm = seconds, packet.seq + 1, packet.speed_rpm
         if self._layout != (packet.rate_hz, packet.axes):
             self._layout, self._pending, self._pending_samples = (packet.rate_hz, packet.axes), [], 0
             self._recent.clear()
@@ -93,4 +96,4 @@ class Vibration:
             self._following.pop(change.id, None)
 
     def _clip(self) -> Clip:
-        return Clip(self._seconds, self._layout[0], tuple(self._recent))
+        return Clip(self._seconds, self._layout[0], self._speed_rpm, tuple(self._recent))
