@@ -111,6 +111,31 @@ def test_with_only_pressure_depth_is_worked_out_and_that_is_said(tmp_path):
     assert last(path)["depth"] == pytest.approx(10) and "worked out" in recordings.identify(path).notes[0]
 
 
+def stamped(message, seconds):
+    return message[0], message[1] | {
+        "header": {"stamp": {"sec": int(seconds), "nanosec": round(seconds % 1 * 1e9)}}
+    }
+
+
+def test_stamps_take_out_the_jitter_of_arrival(tmp_path):
+    late = [(n / 8 + 0.1 * (n % 3 == 1), "/depth", stamped(pose(-1), 500 + n / 8)) for n in range(40)]
+    times = [it.t - START_S for it in recordings.samples(write(tmp_path / "dive", "mcap", late))]
+    assert times == pytest.approx([n / 8 for n in range(40)], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda n: 7, lambda n: 9000 + n / 8, lambda n: 500 + n / 8 + 99 * (n > 20)]
+)
+def test_a_stamp_that_is_stuck_leaps_or_is_on_another_clock_is_passed_over(tmp_path, stamp):
+    messages = [
+        (n / 8, topic, stamped(it, seconds))
+        for n in range(40)
+        for topic, it, seconds in (("/depth", pose(-1), stamp(n)), ("/imu", imu(roll=1), 500 + n / 8))
+    ]
+    times = [it.t - START_S for it in recordings.samples(write(tmp_path / "dive", "mcap", messages))]
+    assert times == pytest.approx([n / 8 for n in range(40)], abs=1e-5)
+
+
 def without_definitions(path):
     with sqlite3.connect(bare(path)) as database:
         database.execute("DROP TABLE message_definitions")

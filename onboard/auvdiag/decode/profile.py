@@ -80,7 +80,7 @@ class Time(Struct, frozen=True, forbid_unknown_fields=True):
 class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = VERSION
     name: str = ""
-    # For a table. ROS messages are timed by their arrival.
+    # For a table. ROS messages bring their own.
     time: Time = Time()
     # A bare string is short for a column that is already in our unit and sign.
     channels: Annotated[dict[Name, Column | str], Meta(max_length=MAX_CHANNELS)] = {}

@@ -49,7 +49,7 @@ class Forwarder:
             self._samples[topic].add(at, message)
             self._surveyed_at = at if self._surveyed_at is None else self._surveyed_at
         try:
-            self._converter.put(topic, message, at, at)
+            self._converter.put(topic, message, at)
         except MalformedError as error:
             self.say_once(str(error))
         self.tick(at)

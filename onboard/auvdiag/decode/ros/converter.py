@@ -1,4 +1,4 @@
-"""Applies a profile to ROS messages. All are timed by when they arrived, since stamps are often unset."""
+"""Applies a profile to ROS messages."""
 
 import math
 from collections import defaultdict
@@ -11,6 +11,7 @@ from auvdiag.decode.ardupilot import MAX_TEXT_BYTES, Autopilot
 from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Decoded, Values
 from auvdiag.decode.profile import Column, Profile, Quaternion
 from auvdiag.decode.quaternion import attitude
+from auvdiag.decode.ros.clock import StampClock
 from auvdiag.decode.ros.fields import getter, wxyz
 from auvdiag.errors import MalformedError
 from auvdiag.events import NavSample
@@ -24,12 +25,16 @@ MAVROS_TYPES = {
 }
 # MAV_STATE_CRITICAL and MAV_STATE_EMERGENCY.
 FAILSAFE_STATES = (5, 6)
+# Some bridges send each reading twice. No channel is of use at over 500 Hz.
+REPEAT_S = 0.002
 
 Handler = Callable[[Any, float], Values]
 
 
 class Converter:
-    def __init__(self, input_name: str) -> None:
+    def __init__(self, input_name: str, origin_s: float = 0.0) -> None:
+        """`origin_s` is the samples' `t` when `at` is zero."""
+        self._clock, self._heard_s = StampClock(origin_s), dict[str, float]()
         self._autopilot = Autopilot(input_name)
         self._handlers: dict[str, list[tuple[str, Handler]]] = {}
         self._pwm_stopped: float | None = None
@@ -54,10 +59,12 @@ class Converter:
         self._handlers, self._absolute_pressure = dict(handlers), profile.absolute_pressure
         self._pwm_stopped = profile.pwm_stopped or (PWM_STOPPED if profile.autopilot else None)
 
-    def put(self, topic: str, message: Any, t: float, at: float) -> None:
+    def put(self, topic: str, message: Any, at: float) -> None:
         """Raises MalformedError for a message that lacks a field, or has no number there."""
+        if topic not in self._handlers:
+            return
         values: Values = {}
-        for field, handle in self._handlers.get(topic, ()):
+        for field, handle in self._handlers[topic]:
             try:
                 values |= handle(message, at)
             except IndexError:
@@ -65,7 +72,10 @@ class Converter:
                 continue
             except (AttributeError, TypeError, ValueError):
                 raise MalformedError(f"{topic} has no readable field {field}") from None
-        self._autopilot.steps.add(values, t, at)
+        t = self._clock.read(message, at)
+        if t - self._heard_s.get(topic, -math.inf) >= REPEAT_S:
+            self._heard_s[topic] = t
+            self._autopilot.steps.add(values, t, at)
 
     def take(self, at: float) -> list[Decoded]:
         """What is ready by `at`. Messages that arrived together make one sample."""

@@ -70,8 +70,10 @@ class Bag:
         return Identity("navigation", "bag", profile.model, profile.name or None, notes=tuple(self.notes))
 
     def events(self) -> Iterator[Event]:
-        converter, timeline, utc_at_zero = Converter(INPUT), Timeline(), None
-        converter.configure(self._usable_profile())
+        profile, timeline, utc_at_zero = self._usable_profile(), Timeline(), None
+        firsts = (it.pairs[0][0][0] for file in self._files for it in file.samples.values())
+        converter = Converter(INPUT, min(firsts, default=0.0))
+        converter.configure(profile)
         for file in self._files:
             decoders = self._decoders(file, converter.topics)
             for item in self._in_order(file, decoders):
@@ -86,7 +88,7 @@ class Bag:
                         if DATES_S[0] < item.time_s < DATES_S[1]:
                             yield Utc(at, item.time_s)
                     topic = file.connections[item.connection].topic
-                    converter.put(topic, decoders[item.connection](item.data), utc_at_zero + at, at)
+                    converter.put(topic, decoders[item.connection](item.data), at)
                 except MalformedError as error:
                     yield from converter.take(math.inf)
                     yield Skipped(timeline.now, INPUT, "malformed", str(error))
