@@ -58,3 +58,9 @@ def test_learning_knows_whether_its_files_are_in_g_and_refuses_a_mixture(wav):
     assert not recordings.in_g([wav]) and recordings.in_g([floats]) and recordings.in_g([wav, floats], SCALED)
     with pytest.raises(FileError, match=r"rig\.wav: its scale is unknown.*--scale"):
         recordings.in_g([wav, floats])
+
+
+def test_a_manifest_gives_the_scale_and_the_shafts_speed(wav):
+    wav.with_name("manifest.csv").write_text("file,scale,speed_rpm\nrig.wav,0.002,1800\n")
+    packet = next(recordings.read(wav, ReadOptions(needs_g=True)))
+    assert (packet.scale, packet.speed_rpm) == (0.002, 1800)

@@ -48,6 +48,7 @@ class Packets:
 
     def __init__(self, path: Path, options: ReadOptions, rate_hz: float, scale: float) -> None:
         self._thruster = options.thruster
+        self._speed_rpm = manifest.number_for(path, "speed_rpm")
         self._rate_hz = float(rate_hz)
         self._scale = scale
         self._seq = 0
@@ -72,6 +73,7 @@ class Packets:
                     axes=run.shape[1],
                     dtype="<i2" if run.dtype == np.int16 else "<f4",
                     scale=self._scale,
+                    speed_rpm=self._speed_rpm,
                 )
             else:
                 cause = f"sample {self._samples + 1} is not a number"

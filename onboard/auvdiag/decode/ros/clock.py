@@ -10,7 +10,7 @@ TOGETHER_S = 0.015
 
 
 class StampClock:
-    """It follows stamps, which have no transport jitter, and goes by arrival for a message with no good one."""
+    """It follows stamps, which have no transport jitter. A message with no good one goes by its arrival."""
 
     def __init__(self, origin_s: float) -> None:
         self._latest_s = self._offset_s = 0.0
