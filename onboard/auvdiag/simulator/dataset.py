@@ -1,6 +1,7 @@
-"""Writes simulated recordings as a folder per label, which `train` and `evaluate` read."""
+"""Writes simulated recordings in the folders that `baseline`, `train` and `evaluate` read."""
 
 import csv
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,7 +9,42 @@ import numpy as np
 import soundfile
 
 from auvdiag.events import NavSample, VibPacket
-from auvdiag.simulator import thruster, vehicle
+from auvdiag.simulator import rov, thruster, vehicle
+from auvdiag.simulator.rov import Fault
+
+# A mission's fault begins after the monitors have seen the dive's own ballast, and has time to show.
+FAULT_AT_S, FAULTY_S = 60.0, 130.0
+# Each with the part that it is on.
+MISSION_FAULTS = (
+    (Fault("no_thrust", FAULT_AT_S, thruster=5, size=0.0), "thruster5"),
+    (Fault("weak_thrust", FAULT_AT_S, thruster=2, size=0.5), "thruster2"),
+    (Fault("fouled", FAULT_AT_S, thruster=7, size=0.3), "thruster7"),
+    (Fault("reversed", FAULT_AT_S, thruster=3, size=-1.0), "thruster3"),
+    (Fault("no_power", FAULT_AT_S, size=0.0), "propulsion"),
+    (Fault("added_weight", FAULT_AT_S, size=15.0), "buoyancy"),
+    (Fault("lost_weight", FAULT_AT_S, size=15.0), "buoyancy"),
+    (Fault("depth_sensor_bias", FAULT_AT_S, size=0.8), "depth"),
+    (Fault("high_resistance", FAULT_AT_S, size=0.08), "battery"),
+)
+
+
+def write_missions(folder: Path, count: int, seconds: float, seed: int) -> Iterator[Path]:
+    """`count` dives each in learn/ and healthy/, and one for each fault in faulty/, with labels.csv."""
+    seeds = iter(np.random.SeedSequence(seed).generate_state(2 * count + len(MISSION_FAULTS)).tolist())
+    for name in ("learn", "healthy", "faulty"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for name, number in itertools.product(("learn", "healthy"), range(1, count + 1)):
+        path = folder / name / f"{number:02}.csv"
+        write_csv(path, rov.dive(seconds, seed=next(seeds)))
+        yield path
+    with (folder / "labels.csv").open("w", newline="") as file:
+        labels = csv.writer(file)
+        labels.writerow(["file", "from_s", "to_s", "label", "part", "size"])
+        for fault, part in MISSION_FAULTS:
+            name = f"faulty/{fault.label}.csv"
+            write_csv(folder / name, rov.dive(FAULTY_S, seed=next(seeds), faults=[fault]))
+            labels.writerow([name, fault.at_s, "", fault.label, part, fault.size])
+            yield folder / name
 
 
 def write_dives(folder: Path, count: int, seconds: float, seed: int) -> Iterator[Path]:

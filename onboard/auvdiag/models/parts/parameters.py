@@ -4,12 +4,19 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from auvdiag.channels import PWMS
+
 Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Size = Annotated[float, Meta(ge=0, le=1e9)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 # Angular accelerations in rad/s², linear ones in m/s² and current in A. `sink` is the second derivative of
 # depth, which stands in for `heave` while there is no accelerometer.
 Axis = Literal["roll", "pitch", "yaw", "surge", "sway", "heave", "sink", "current"]
+# The channels from which these are measured, in their order, and then the rest that the model reads.
+SENSED = (
+    *("roll_rate", "pitch_rate", "yaw_rate", "accel_x", "accel_y", "accel_z"),
+    *("depth", "current", "voltage", "roll", "pitch"),
+)
 
 
 class Curve(Struct, frozen=True):
@@ -17,6 +24,8 @@ class Curve(Struct, frozen=True):
 
     dead_band: Annotated[float, Meta(ge=0, le=0.5)]
     exponent: Annotated[float, Meta(ge=0.5, le=4)]
+    # The share that grows in proportion, as friction does, and not by the exponent.
+    linear: Annotated[float, Meta(ge=0, le=1)]
     # Full astern as a share of full ahead.
     reverse: Annotated[float, Meta(gt=0, le=4)]
     # The output grows as this power of the battery's voltage.
@@ -41,9 +50,9 @@ class Noise(Struct, frozen=True):
     # The share of the disturbance that is left a step later.
     memory: Annotated[float, Meta(ge=0, le=1)]
     drift: Positive
-    # What the first two gain for each squared change in the thrusters' effects.
-    white_per_change: Size
-    disturbance_per_change: Size
+    # What the first two gain for each cause of `physics.activity`.
+    white_growth: tuple[Size, Size, Size, Size]
+    disturbance_growth: tuple[Size, Size, Size, Size]
 
 
 class Response(Struct, frozen=True):
@@ -59,8 +68,11 @@ class Response(Struct, frozen=True):
 class Buoyancy(Struct, frozen=True):
     """The vertical balance of forces. All is in units of one vertical thruster's full thrust, downwards."""
 
+    timing: Timing
     effects: tuple[Number, ...]
-    terms: dict[str, Number]
+    # For `physics.vertical_terms`, and of them.
+    speed_scale: Number
+    terms: tuple[Number, Number, Number, Number, Number]
     # A change beyond this is a fault.
     limit: Positive
 
@@ -79,7 +91,14 @@ class Parts(Struct, frozen=True, kw_only=True):
     buoyancy: Buoyancy | None = None
     battery_ohms: Positive | None = None
 
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """What it reads. It does best with each at 10 Hz."""
+        return (*SENSED, *self.thrusters)
+
     def __post_init__(self) -> None:
+        if not set(self.thrusters) <= set(PWMS) or len(set(self.thrusters)) != len(self.thrusters):
+            raise ValueError("each thruster must be a PWM channel of its own")
         for each in (*self.responses, self.buoyancy):
             if each and len(each.effects) != len(self.thrusters):
                 raise ValueError("there must be one effect for each thruster")

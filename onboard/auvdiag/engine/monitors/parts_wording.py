@@ -1,0 +1,77 @@
+"""What an alarm on a part says: what was measured, against what was expected, and what to do."""
+
+from typing import NamedTuple
+
+from auvdiag.models.parts.depth_step import HPA_PER_M
+from auvdiag.models.parts.estimator import Block, EstimatorState
+from auvdiag.models.parts.parameters import Parts
+from auvdiag.models.parts.verdicts import NO_CURRENT, REVERSED, Verdict
+
+
+class Said(NamedTuple):
+    evidence: str
+    channels: tuple[str, ...]
+    measured: dict[str, float] | None = None
+    expected: dict[str, float] | None = None
+
+
+def other_parts(parts: Parts) -> list[str]:
+    """The names of those that are no thruster."""
+    known = {"propulsion": True, "buoyancy": parts.buoyancy, "battery": parts.battery_ohms, "depth": True}
+    return [name for name, learnt in known.items() if learnt]
+
+
+def lack(missing: list[str]) -> str:
+    return f"the parts model has no recent readings of {', '.join(missing) or 'its channels'}"
+
+
+def thruster(verdict: Verdict, block: Block, index: int, channel: str) -> Said:
+    share = verdict.estimate or 0.0
+    if share < REVERSED:
+        said = f"it pushes the wrong way, with about {_percent(-share)} of its thrust"
+    else:
+        said = f"it gives about {_percent(share)} of its thrust"
+    if verdict.current_share is not None and block.amps is not None:
+        drawn, amps = max(verdict.current_share, 0.0), block.amps[index]
+        draws = "no current" if drawn < NO_CURRENT / 2 else f"about {_percent(drawn)} of its current"
+        said += f", and draws {draws} (expected {amps:.2g} A)" if amps >= 0.1 else f", and draws {draws}"
+    return Said(said, (channel,), *_currents(block))
+
+
+def either(names: tuple[str, ...], channels: tuple[str, ...]) -> Said:
+    return Said(f"it is {' or '.join(names)}, which the manoeuvres so far do not tell apart", channels)
+
+
+def other(name: str, verdict: Verdict, block: Block, parts: Parts, state: EstimatorState) -> Said:
+    estimate = verdict.estimate or 0.0
+    if name == "buoyancy":
+        change = state.balance.change
+        said = f"the vehicle is {'lighter' if change > 0 else 'heavier'} than earlier in the dive"
+        said += f", by about {_percent(abs(change))} of one vertical thruster's full thrust"
+        return Said(said, ("depth",), {"buoyancy": estimate}, {"buoyancy": estimate - change})
+    if name == "battery":
+        ohms = parts.battery_ohms or 0.0
+        said = f"its resistance is about {estimate:.3f} ohms (expected {ohms:.3f})"
+        volts, amps = state.battery.recent[-1] if state.battery.recent else (0.0, 0.0)
+        return Said(
+            said, ("voltage", "current"), {"voltage": volts}, {"voltage": volts + (estimate - ohms) * amps}
+        )
+    if name == "depth":
+        step = state.depth
+        said = f"the reading stepped {abs(estimate):.2f} m {'deeper' if estimate > 0 else 'shallower'}"
+        scale = HPA_PER_M if step.channel == "pressure" else 1.0
+        measured, expected = ({step.channel: scale * (step.depth_m - off)} for off in (0.0, estimate))
+        return Said(f"{said}, and nothing else felt it", (step.channel,), measured, expected)
+    measured_a, expected_a = block.current or (0.0, 0.0)
+    said = f"no thruster draws current: the vehicle draws {measured_a:.1f} A (expected {expected_a:.1f} A)"
+    return Said(said, ("current",), *_currents(block))
+
+
+def _currents(block: Block) -> tuple[dict[str, float] | None, dict[str, float] | None]:
+    current = block.current
+    return (None, None) if current is None else ({"current": current[0]}, {"current": current[1]})
+
+
+def _percent(share: float) -> str:
+    """To the nearest five, which is as well as it is known."""
+    return f"{5 * round(20 * max(share, 0.0))}%"

@@ -1,0 +1,84 @@
+"""Learns what each command does to a vehicle, from its healthy logs, so that a failed part can be named."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from auvdiag.channels import PWMS
+from auvdiag.engine.context import Context
+from auvdiag.learn.parts.stretches import Stretches
+from auvdiag.learn.parts.vehicle import UnteachableError, learn
+from auvdiag.models.parts.battery import high_ohms
+from auvdiag.models.parts.parameters import Parts
+
+Note = tuple[str, str]
+# With less diving than this, some thruster has probably not shown all that it does.
+AMPLE_S = 300
+
+
+class PartsLearner:
+    """Takes the readings of `engine.learning.readings`, and leaves out deck and surface time by itself."""
+
+    def __init__(self, ignore: Collection[str] = ()) -> None:
+        self._stretches = Stretches(ignore)
+        self._pwm_stopped: float | None = None
+        self._outputs: set[str] = set()
+
+    def begin(self) -> None:
+        """Before each recording."""
+        self._stretches.end()
+
+    def add(self, time_s: float, readings: Mapping[str, float], context: Context) -> None:
+        if context.pwms:
+            self._pwm_stopped = context.pwm_stopped or self._pwm_stopped
+            self._outputs.update(context.pwms)
+            self._stretches.add(
+                time_s, readings, context.armed is not False and context.submerged is not False
+            )
+
+    def finish(self) -> tuple[Parts | None, list[Note]]:
+        """The model, if the logs can teach one, and headed lines on what it can and cannot name."""
+        if not self._outputs:
+            return None, [("cannot", "name parts: the logs hold no thrust commands (pwm1 and on)")]
+        try:
+            parts = learn(self._stretches.rows(), self._pwm_stopped)
+        except UnteachableError as error:
+            return None, [("cannot", f"name parts: {error}")]
+        return parts, list(self._notes(parts))
+
+    def _notes(self, parts: Parts) -> Iterator[Note]:
+        axes = {response.axis for response in parts.responses}
+        numbers = ", ".join(str(PWMS.index(name) + 1) for name in parts.thrusters)
+        fouled = ", fouled" * ("current" in axes)
+        yield "names", f"thrusters {numbers}: no_thrust, weak_thrust{fouled}, reversed"
+        if "current" in axes:
+            yield "names", "propulsion: no_power"
+        if parts.buoyancy:
+            limit = f"{parts.buoyancy.limit:.0%} of a vertical thruster's thrust"
+            yield "names", f"buoyancy: added_weight, lost_weight, beyond {limit}"
+        if "sink" in axes:
+            yield "names", "depth: depth_sensor_bias"
+        if ohms := parts.battery_ohms:
+            yield "names", f"battery: high_resistance, above {high_ohms(ohms):.3f} ohms ({ohms:.3f} is usual)"
+        if others := [name for name in PWMS if name in self._outputs and name not in parts.thrusters]:
+            yield (
+                "cannot",
+                f"name {', '.join(others)}: in these logs they are still, or do not move the vehicle",
+            )
+        if "current" not in axes:
+            cost = "a fouled thruster is called weak, and weak ones are named later or missed"
+            yield "cannot", f"name fouled or no_power without a current that follows the commands: {cost}"
+        if not parts.battery_ohms:
+            yield "cannot", "name high_resistance: that takes voltage, and a current that varies"
+        if not parts.buoyancy:
+            yield (
+                "cannot",
+                "name added_weight or lost_weight: that takes depth, and a vertical thruster in use",
+            )
+        if not {"surge", "sway"} <= axes:
+            cost = "horizontal thrusters are named later, and some only as one of two"
+            yield "cannot", f"feel thrust ahead or sideways without accelerations and attitude: {cost}"
+        if self._stretches.seconds < AMPLE_S:
+            seconds = f"{self._stretches.seconds:.0f} s"
+            yield (
+                "note",
+                f"parts were learnt from {seconds} of diving; ten minutes of varied manoeuvres is better",
+            )

@@ -1,0 +1,215 @@
+"""From stretches of healthy diving to a parts model."""
+
+import numpy as np
+from msgspec import structs
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from auvdiag.channels import PWMS
+from auvdiag.errors import AuvdiagError
+from auvdiag.learn.parts.noise import fit_noise
+from auvdiag.learn.parts.responses import FREEDOM, Fit, Regression, Steps, efforts
+from auvdiag.models.parts import physics
+from auvdiag.models.parts.battery import Battery
+from auvdiag.models.parts.grid import Array
+from auvdiag.models.parts.parameters import Axis, Buoyancy, Parts, Response
+from auvdiag.models.parts.physics import AXES, HISTORY, SENSED, STEP_S, TERMS_OF
+
+# With less diving than this, the noise cannot be told from the response.
+LEAST_S = 45.0
+# Where no profile says so, a speed controller stops at one of these: reversible, or one way.
+USUAL_STOPS = (1500.0, 1100.0, 1000.0)
+FULL_AHEAD_US, LEAST_SPAN_US = 1900.0, 400.0
+# An output is a thruster if its effect on the motion stands this far above the noise, as a chi-squared.
+# Chance gives about 6. Lights and a camera's tilt move nothing.
+LEAST_EFFECT = 60.0
+# A thruster's command changes in at least this share of the steps.
+LEAST_BUSY = 0.03
+# The curves and timings have settled after this many rounds.
+ROUNDS = 4
+# A change of weight is a fault beyond this share of a vertical thruster, and beyond this many times what the
+# healthy dives' own balance wanders by.
+LEAST_WEIGHT, WEIGHT_SPREADS = 0.12, 4.0
+SWELL_STEPS = 25
+# A thruster with less than this share of the strongest one's vertical effect is taken to be level.
+VERTICAL = 0.2
+# Metres a second for a unit of the speed that `physics.add_flow` works out.
+SPEED_SCALES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.1, 1.5)
+
+
+class UnteachableError(AuvdiagError):
+    """The logs cannot teach what the thrusters do. The text completes "cannot name parts: "."""
+
+
+def learn(rows: Array, pwm_stopped: float | None) -> Parts:
+    """`rows` is [stretch, row, channel], with every PWM channel."""
+    outputs = _busy_outputs(rows)
+    tried = [(_steps(rows, outputs, stop), stop) for stop in ((pwm_stopped,) if pwm_stopped else USUAL_STOPS)]
+    motion, stopped = min(
+        ((Fit(steps, _axes(steps)), stop) for steps, stop in tried), key=lambda it: it[0].misfit
+    )
+    motion.refine()
+    strengths = sum(each.strengths() for each in motion.regressions.values())
+    thrusters = [
+        name for name, strength in zip(outputs, np.asarray(strengths), strict=True) if strength > LEAST_EFFECT
+    ]
+    if not thrusters:
+        raise UnteachableError("no command has a clear effect on the motion; add logs with more manoeuvres")
+    steps = _steps(rows, thrusters, stopped)
+    if thrusters != outputs:
+        motion = Fit(steps, _axes(steps))
+        motion.refine()
+    for _ in range(ROUNDS - 1):
+        motion.refine()
+    fits, draw = [motion], _draw(steps)
+    if draw:
+        fits.append(draw)
+    return Parts(
+        thrusters=tuple(thrusters),
+        pwm_stopped=stopped,
+        pwm_span=_span(stopped),
+        thrust=motion.curve,
+        current=(draw or motion).curve,
+        volts=_volts(rows),
+        responses=tuple(_response(fit, axis) for fit in fits for axis in fit.regressions),
+        buoyancy=_buoyancy(motion, steps),
+        battery_ohms=_ohms(rows),
+    )
+
+
+def _busy_outputs(rows: Array) -> list[str]:
+    under_way = physics.under_way(rows)
+    pwms = physics.step_means(rows[:, HISTORY:, len(SENSED) :])[under_way]
+    if len(pwms) * STEP_S < LEAST_S:
+        raise UnteachableError(_too_short(len(pwms)))
+    if np.isnan(pwms).all():
+        raise UnteachableError("the logs hold no thrust commands (pwm1 and on) at least every 3 s")
+    busy = (np.abs(np.diff(pwms, axis=0)) > 0.5).mean(axis=0) > LEAST_BUSY
+    if not busy.any():
+        raise UnteachableError("the thrust commands hardly vary; add logs with more manoeuvres")
+    return [name for name, is_busy in zip(PWMS, busy, strict=True) if is_busy]
+
+
+def _too_short(steps: int) -> str:
+    return f"the logs hold {steps * STEP_S:.0f} s of usable diving, and it takes {LEAST_S:.0f} s"
+
+
+def _span(stopped: float) -> float:
+    return max(FULL_AHEAD_US - stopped, LEAST_SPAN_US)
+
+
+def _volts(rows: Array) -> float | None:
+    volts = rows[..., physics.VOLTAGE]
+    return float(np.median(volts[volts > 0])) if (volts > 0).any() else None
+
+
+def _steps(rows: Array, outputs: list[str], stopped: float) -> Steps:
+    chosen = rows[..., [*range(len(SENSED)), *(len(SENSED) + PWMS.index(name) for name in outputs)]]
+    command = physics.commands(chosen, stopped, _span(stopped))
+    measured, terms = physics.motion(chosen)
+    commanded = np.isfinite(efforts(command, np.ones(HISTORY + physics.STEP_ROWS))).all(axis=-1)
+    usable = np.isfinite(measured) & (commanded & physics.under_way(rows))[..., None]
+    return Steps(np.nan_to_num(command), physics.supply(rows, _volts(rows)), measured, terms, usable)
+
+
+def _is_taught(steps: Steps, axis: Axis) -> bool:
+    usable = steps.usable[..., AXES.index(axis)]
+    unbroken = usable[:, 2:] & usable[:, 1:-1] & usable[:, :-2]
+    return bool(
+        unbroken.sum() * STEP_S >= LEAST_S and np.ptp(steps.measured[..., AXES.index(axis)][usable]) > 0
+    )
+
+
+def _axes(steps: Steps) -> list[Axis]:
+    axes = [axis for axis in AXES if axis != "current" and _is_taught(steps, axis)]
+    if not {"roll", "pitch", "yaw"} & set(axes):
+        if np.isnan(steps.measured[..., :3]).all():
+            raise UnteachableError("the logs hold no turn rates (roll_rate, pitch_rate, yaw_rate)")
+        raise UnteachableError(_too_short(int(steps.usable[..., :3].all(axis=-1).sum())))
+    return axes
+
+
+def _draw(steps: Steps) -> Fit | None:
+    """None where there is no current, or it does not follow the commands."""
+    if not _is_taught(steps, "current"):
+        return None
+    draw = Fit(steps, ["current"])
+    for _ in range(ROUNDS):
+        draw.refine()
+    current = draw.regressions["current"]
+    return draw if current.strengths().sum() > LEAST_EFFECT and (current.effects > 0).all() else None
+
+
+def _response(fit: Fit, axis: Axis) -> Response:
+    regression: Regression = fit.regressions[axis]
+    effects = regression.efforts * regression.effects
+    change = physics.activity(np.pad(effects, ((0, 0), (physics.ECHO + 1, 0), (0, 0)), "edge"))
+    return Response(
+        axis=axis,
+        timing=next(timing for group, timing in fit.timings.items() if axis in group),
+        effects=tuple(regression.effects.tolist()),
+        terms=dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True)),
+        noise=fit_noise(regression.remainder, change, regression.usable, regression.scale),
+    )
+
+
+def _buoyancy(motion: Fit, steps: Steps) -> Buoyancy | None:
+    """The whitened fit is best at changes. This one is for levels: the thrust that each motion takes."""
+    if "sink" not in motion.regressions:
+        return None
+    vertical = motion.regressions.get("heave") or motion.regressions["sink"]
+    if vertical.strengths().sum() < LEAST_EFFECT:
+        return None
+    effects = vertical.effects / np.abs(vertical.effects).max()
+    effects[np.abs(effects) < VERTICAL] = 0.0
+    timing = structs.replace(motion.timings[vertical.axis,], washout_s=None)
+    usable = vertical.usable & motion.regressions["sink"].usable
+    if sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1).sum() * STEP_S < LEAST_S / 2:
+        return None
+    thrust = physics.output(motion.curve, steps.command, steps.supplied)
+    pushed = _smoothed(efforts(thrust, physics.kernel(timing)) @ effects, usable)
+    fits = [
+        (
+            *_robust_fit(
+                _smoothed(physics.vertical_terms(steps.terms, vertical.measured, scale), usable), pushed
+            ),
+            scale,
+        )
+        for scale in SPEED_SCALES
+    ]
+    spread, terms, scale = min(fits, key=lambda it: it[0])
+    limit = max(LEAST_WEIGHT, WEIGHT_SPREADS * spread)
+    return Buoyancy(timing, tuple(effects.tolist()), scale, tuple(terms.tolist()), limit)
+
+
+def _smoothed(values: Array, usable: NDArray[np.bool_]) -> Array:
+    """Means over each run of usable steps that outlasts a swell, which moves the vehicle with no drag."""
+    whole = sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1)
+    means: Array = sliding_window_view(values, SWELL_STEPS, axis=1).mean(axis=-1)[whole]
+    return means
+
+
+def _robust_fit(inputs: Array, target: Array) -> tuple[float, Array]:
+    """The mean size of what is left, and the coefficients."""
+    weights = np.ones(len(target))
+    for _ in range(6):
+        weighted = inputs.T * weights
+        # The ridge keeps a term that these dives hardly tried from growing wild.
+        terms = np.linalg.solve(
+            weighted @ inputs + 1e-6 * len(target) * np.eye(len(weighted)), weighted @ target
+        )
+        left = target - inputs @ terms
+        spread = float(np.mean(np.abs(left))) + 1e-6
+        weights = (FREEDOM + 1) / (FREEDOM + (left / spread) ** 2)
+    return spread, terms
+
+
+def _ohms(rows: Array) -> float | None:
+    battery, found = Battery(), []
+    for stretch in physics.step_means(rows[:, HISTORY:, [physics.VOLTAGE, physics.CURRENT]]).tolist():
+        battery.recent = []
+        for volts, amps in stretch:
+            battery.add(volts, amps)
+            if (estimate := battery.ohms()) and estimate[0] > 2 * estimate[1]:
+                found.append(estimate[0])
+    return float(np.median(found)) if len(found) * STEP_S >= LEAST_S / 3 else None

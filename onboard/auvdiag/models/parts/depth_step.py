@@ -1,0 +1,63 @@
+"""Adds up the steps in the depth sensor's reading that the vehicle cannot have made."""
+
+import math
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+# Between fresh water's and the sea's.
+HPA_PER_M = 99.3
+# A smaller offset is no fault, in metres.
+LEAST_M = 0.2
+# A step also exceeds this many times the usual error of carrying the last readings forward.
+USUAL_ERRORS = 8.0
+# Accelerations in m/s²: what may pass between an accelerometer's readings, and what is allowed without one.
+UNFELT, WITHOUT_ACCELEROMETER = 0.3, 1.5
+# The speed is smoothed over this long, and a reading that only repeats the last is passed over for this long.
+SPEED_S, REPEATS_S = 0.3, 2.0
+# After a longer silence the vehicle could be anywhere.
+MAX_GAP_S = 3.0
+
+
+class DepthStep(Struct):
+    # The water's pressure where there is one: an autopilot's depth is filtered, which smears a step.
+    channel: str = "depth"
+    read_s: float | None = None
+    depth_m: float = 0.0
+    speed_m_s: float = 0.0
+    usual_error_m: float = 0.05
+    # The greatest recent acceleration, or None without an accelerometer.
+    felt: float | None = None
+    offset_m: float = 0.0
+    stepped_s: float | None = None
+
+    def feel(self, acceleration: float) -> None:
+        """The greatest of the last second, or NaN."""
+        self.felt = None if math.isnan(acceleration) else max(acceleration, (self.felt or 0.0) / 2)
+
+    def add(self, time_s: float, readings: Mapping[str, float]) -> None:
+        if self.channel == "depth" and "pressure" in readings:
+            self.channel, self.read_s = "pressure", None
+        if self.channel not in readings:
+            return
+        depth_m = readings[self.channel] / (HPA_PER_M if self.channel == "pressure" else 1.0)
+        if self.read_s is None or abs(time_s - self.read_s) > MAX_GAP_S:
+            self.read_s, self.depth_m, self.speed_m_s, self.usual_error_m = time_s, depth_m, 0.0, 0.05
+            return
+        gap_s = time_s - self.read_s
+        if gap_s <= 0 or (depth_m == self.depth_m and gap_s < REPEATS_S and abs(self.speed_m_s) > 0.02):
+            return
+        error_m = depth_m - self.depth_m - self.speed_m_s * gap_s
+        acceleration = WITHOUT_ACCELEROMETER if self.felt is None else UNFELT + self.felt
+        possible_m = acceleration * gap_s * (gap_s / 2 + SPEED_S) + USUAL_ERRORS * self.usual_error_m
+        if abs(error_m) > max(possible_m, LEAST_M):
+            self.offset_m += error_m
+            self.stepped_s = time_s
+            if abs(self.offset_m) < max(LEAST_M, abs(error_m) / 3):
+                self.offset_m = 0.0
+            # A run of wild readings is noise, not steps.
+            self.usual_error_m *= 1.2
+        else:
+            self.speed_m_s += error_m / max(gap_s, SPEED_S)
+            self.usual_error_m += (abs(error_m) - self.usual_error_m) * min(gap_s / 5, 0.1)
+        self.read_s, self.depth_m = time_s, depth_m

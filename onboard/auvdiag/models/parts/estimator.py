@@ -1,0 +1,165 @@
+"""Runs the parts model on live readings, a block of steps at a time."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, field
+
+from auvdiag.models.parts import physics
+from auvdiag.models.parts.battery import Battery
+from auvdiag.models.parts.buoyancy import Balance, lift
+from auvdiag.models.parts.depth_step import DepthStep
+from auvdiag.models.parts.grid import Array, Grid
+from auvdiag.models.parts.jumps import Belief
+from auvdiag.models.parts.parameters import Parts
+from auvdiag.models.parts.physics import AXES, ECHO, HISTORY, SENSED, STEP_ROWS, STEP_S, TERMS
+from auvdiag.models.parts.tracker import Tracker, TrackerState
+
+# A call into numpy costs the same for one step as for a few.
+BLOCK_STEPS = 3
+BLOCK_S = BLOCK_STEPS * STEP_S
+WARM_UP_S = 5.0
+# An autopilot's depth takes this long to settle after its sensor steps.
+SETTLING_S = 10.0
+# A change may fall anywhere between two readings. Per squared second of the gap, this share of it is unknown.
+GAP_DOUBT = 0.1
+HEAVE, SINK, CURRENT = (AXES.index(axis) for axis in ("heave", "sink", "current"))
+
+
+class EstimatorState(Struct):
+    grid: Grid | None = None
+    # The latest rows, then the thrusters' effects in the latest steps, as float64.
+    history: bytearray = bytearray()
+    tracker: TrackerState = field(default_factory=TrackerState)
+    balance: Balance = field(default_factory=Balance)
+    battery: Battery = field(default_factory=Battery)
+    depth: DepthStep = field(default_factory=DepthStep)
+    judging: bool = False
+
+
+class Block(NamedTuple):
+    belief: Belief
+    # Each thruster's greatest thrust as commanded, as a share of full.
+    load: Array
+    # The battery's current as measured, and as expected of sound thrusters; and each one's part in that.
+    current: tuple[float, float] | None
+    amps: Array | None
+
+
+class Estimator:
+    def __init__(self, parts: Parts, state: EstimatorState) -> None:
+        self.parts, self.state = parts, state
+        self.tracker = Tracker(parts, state.tracker)
+        self.channels = SENSED + parts.thrusters
+        responses = parts.responses
+        self._axes = np.array([AXES.index(each.axis) for each in responses])
+        self._is_current = self._axes == CURRENT
+        self._responses = np.array(
+            [physics.response_matrix(physics.kernel(each.timing), BLOCK_STEPS) for each in responses]
+        )
+        self._effects = np.array([each.effects for each in responses])[:, None]
+        self._terms = np.array([[each.terms.get(name, 0.0) for name in TERMS] for each in responses])
+        self._drags = np.zeros((2, *self._responses.shape[1:]))
+        self._drag_effects = np.zeros((2, len(parts.thrusters), 1))
+        for each in responses:
+            if each.axis in ("surge", "sway"):
+                index = int(each.axis == "sway")
+                self._drags[index] = physics.response_matrix(physics.drag_kernel(each.timing), BLOCK_STEPS)
+                self._drag_effects[index, :, 0] = each.effects
+        if buoyancy := parts.buoyancy:
+            self._vertical = physics.response_matrix(physics.kernel(buoyancy.timing), BLOCK_STEPS)
+        rows = (HISTORY + BLOCK_STEPS * STEP_ROWS) * len(self.channels)
+        size = rows + (ECHO + 1 + BLOCK_STEPS) * self._effects.size
+        if len(state.history) != 8 * size:
+            state.history = bytearray(np.full(size, np.nan).tobytes())
+        numbers = np.frombuffer(state.history)
+        self._rows = numbers[:rows].reshape(-1, len(self.channels))
+        self._recent = numbers[rows:].reshape(len(responses), -1, len(parts.thrusters))
+
+    def restart(self) -> None:
+        """What comes next does not follow on. What is known of the parts is kept."""
+        self.state.grid, self.state.judging, self.state.depth.read_s = None, False, None
+
+    def missing(self) -> list[str]:
+        """The channels for want of which the last block could not be judged."""
+        lacking = np.isnan(self._rows[HISTORY // 2 :]).any(axis=0)
+        needed = (*SENSED[:3], *self.parts.thrusters)
+        return [name for name, lacks in zip(self.channels, lacking, strict=True) if lacks and name in needed]
+
+    def add(self, time_s: float, readings: Mapping[str, float], under_way: bool) -> list[Block | None]:
+        """Each block that these readings complete, or None for one that cannot be judged."""
+        state = self.state
+        if state.grid is None or state.grid.is_leap(time_s):
+            state.grid, self._rows[:] = Grid.of(self.channels, time_s), np.nan
+        state.grid.add(time_s, readings, under_way)
+        if under_way:
+            state.depth.add(time_s, readings)
+        blocks = []
+        while state.grid.is_ready(BLOCK_STEPS * STEP_ROWS):
+            self._rows[:HISTORY] = self._rows[-HISTORY:]
+            self._rows[HISTORY:], gaps = state.grid.take(BLOCK_STEPS * STEP_ROWS)
+            blocks.append(self._block(state.grid.next_s, physics.step_means(gaps)))
+            state.judging = blocks[-1] is not None
+        return blocks
+
+    def _block(self, time_s: float, gaps: Array) -> Block | None:
+        parts, state, rows = self.parts, self.state, self._rows
+        means = physics.step_means(rows[HISTORY:])
+        for amps, volts in means[:, physics.CURRENT : physics.VOLTAGE + 1].tolist():
+            state.battery.add(volts, amps)
+        if not (means[:, physics.UNDER_WAY] == 1).all():
+            return None
+        command = physics.commands(rows, parts.pwm_stopped, parts.pwm_span)
+        # A gap just behind spoils the prediction; one further back hardly counts in it.
+        if math.isnan(command[HISTORY // 2 :].sum()):
+            return None
+        if math.isnan(command.sum()):
+            command = np.where(np.isnan(command), command[HISTORY // 2], command)
+        sensed, terms = physics.motion(rows)
+        state.depth.feel(float(np.abs(sensed[:, HEAVE]).max()))
+        is_felt = HEAVE in self._axes and not math.isnan(sensed[:, HEAVE].sum())
+        is_settling = state.depth.stepped_s is not None and time_s < state.depth.stepped_s + SETTLING_S
+        acceleration = sensed[:, HEAVE if is_felt else SINK].copy()
+        if is_felt or is_settling:
+            sensed[:, SINK] = np.nan
+        measured = sensed.T[self._axes]
+        if np.isnan(measured[~self._is_current]).all():
+            return None
+
+        supplied = physics.supply(rows, parts.volts)
+        thrust = physics.output(parts.thrust, command, supplied)
+        effects = self._responses @ thrust
+        effects[self._is_current] = self._responses[self._is_current] @ np.abs(
+            physics.output(parts.current, command, supplied)
+        )
+        effects *= self._effects
+        physics.add_flow(terms, (self._drags @ thrust @ self._drag_effects)[..., 0].T)
+        expected = effects.sum(axis=2) + self._terms @ terms.T
+        if not state.judging:
+            self.tracker.resume()
+            self._recent[:] = effects[:, :1]
+        self._recent[:, :-BLOCK_STEPS], self._recent[:, -BLOCK_STEPS:] = (
+            self._recent[:, BLOCK_STEPS:],
+            effects,
+        )
+        activity = physics.activity(self._recent)
+        gap = np.fmax(gaps.T[self._axes], 0) ** 2 + gaps[:, len(SENSED) :].max(axis=1) ** 2
+        belief = self.tracker.update(
+            measured - expected, effects, activity, GAP_DOUBT * gap * activity[..., 1]
+        )
+
+        depth_m = float(means[-1, physics.DEPTH])
+        if (buoyancy := parts.buoyancy) and not is_settling and not math.isnan(acceleration.sum() + depth_m):
+            pushed = self._vertical @ thrust @ (belief.thrust() * buoyancy.effects)
+            force, doubt = lift(buoyancy, pushed, terms, acceleration)
+            sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
+            state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)
+        load = np.abs(thrust[HISTORY:]).max(axis=0)
+        # The current is the last response, where there is one.
+        drawn = float(measured[-1].sum()) / BLOCK_STEPS
+        if not self._is_current[-1] or math.isnan(drawn):
+            return Block(belief, load, None, None)
+        healthy = float(expected[-1].sum()) / BLOCK_STEPS + self.tracker.level(-1)
+        return Block(belief, load, (drawn, healthy), effects[-1].sum(axis=0) / BLOCK_STEPS)

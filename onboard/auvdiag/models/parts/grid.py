@@ -1,0 +1,93 @@
+"""Readings that come at any rates, and with losses, as rows on one time grid."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+ROW_S = 0.1
+# Readings closer than this are averaged, so that a fast sensor's vibration does not alias.
+MERGE_S = 0.07
+# A straight line bridges a gap up to this long: five readings lost in a row at ArduSub's default 2 Hz.
+MAX_GAP_S = 3.2
+# After a leap of the clock by more than this, nothing that came before leads up to what follows.
+LEAP_S = 10.0
+
+
+class Series(Struct):
+    times_s: list[float] = []
+    values: list[float] = []
+    # How many readings the last point averages, and when the first of them came.
+    merged: int = 0
+    opened_s: float = -math.inf
+
+
+class Grid(Struct):
+    """Holds each channel's readings until the rows that need them have been taken."""
+
+    series: dict[str, Series]
+    # The time of the next row to take.
+    next_s: float
+    latest_s: float
+
+    @classmethod
+    def of(cls, channels: tuple[str, ...], time_s: float) -> "Grid":
+        return cls({name: Series() for name in channels}, time_s, time_s)
+
+    def is_leap(self, time_s: float) -> bool:
+        return abs(time_s - self.latest_s) > LEAP_S
+
+    def add(self, time_s: float, readings: Mapping[str, float], under_way: bool) -> None:
+        if time_s > self.latest_s:
+            self.latest_s = time_s
+        for name, value in (*readings.items(), ("under_way", float(under_way))):
+            series = self.series.get(name)
+            if series is None:
+                continue
+            since_s = time_s - series.opened_s
+            if since_s >= MERGE_S:
+                series.times_s.append(time_s)
+                series.values.append(value)
+                series.merged, series.opened_s = 1, time_s
+            # Attitude wraps at 180°, where a mean is nonsense.
+            elif since_s >= 0 and name != "roll":
+                series.merged += 1
+                series.times_s[-1] += (time_s - series.times_s[-1]) / series.merged
+                series.values[-1] += (value - series.values[-1]) / series.merged
+
+    def is_ready(self, count: int) -> bool:
+        """Whether every channel that is still heard has reached the end of the next `count` rows."""
+        end_s = self.next_s + (count - 1) * ROW_S
+        if self.latest_s < end_s + MERGE_S:
+            return False
+        given_up_s = self.latest_s - MAX_GAP_S
+        return not any(
+            each.times_s and given_up_s < each.times_s[-1] < end_s for each in self.series.values()
+        )
+
+    def take(self, count: int) -> tuple[Array, Array]:
+        """Values [row, channel], NaN where unknown, and the seconds between the readings around each."""
+        wanted = self.next_s + ROW_S * np.arange(count)
+        self.next_s += count * ROW_S
+        values, gaps = np.full((2, count, len(self.series)), np.nan)
+        times_s: list[float] = []
+        gap = gaps[:, 0]
+        for column, series in enumerate(self.series.values()):
+            if len(series.times_s) < 2:
+                continue
+            # Channels of one message share their times.
+            if series.times_s != times_s:
+                times_s = series.times_s.copy()
+                known = np.array([-math.inf, *times_s, math.inf])
+                after = known.searchsorted(wanted)
+                gap = known[after] - known[after - 1]
+            values[:, column], gaps[:, column] = np.interp(wanted, times_s, series.values), gap
+            used = max(bisect_right(times_s, self.next_s - ROW_S) - 1, 0)
+            del series.times_s[:used], series.values[:used]
+        values[gaps > MAX_GAP_S] = np.nan
+        return values, gaps
