@@ -1,7 +1,9 @@
 import math
 import socket
+from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from auvdiag.config import Config, UdpInput
@@ -76,6 +78,14 @@ def test_rates_are_asked_for_at_first_when_they_fall_and_after_a_reboot(setup):
     assert "ATTITUDE" not in link.fly(10, at=12, boot_s=510)
     assert link.fly(2, at=22, boot_s=3)["ATTITUDE"] == 20
     assert link.fly(10, at=24, boot_s=5, attitude_hz=4)["ATTITUDE"] == 20
+
+
+def test_a_model_that_names_parts_gets_its_commands_and_battery_at_10_hz(setup):
+    parts = SimpleNamespace(channels=("pwm1", "current"))
+    card = replace(setup.models["sim-nav"].card, parts=parts)
+    rates = wanted_rates(Setup(Settings(), {"own": SimpleNamespace(card=card)}))
+    by_name = {source.name: hz for source, hz in rates.items()}
+    assert (by_name["SERVO_OUTPUT_RAW"], by_name["SYS_STATUS"]) == (10, 10)
 
 
 def test_a_rate_that_somebody_else_has_raised_is_left_alone():

@@ -44,6 +44,11 @@ def test_a_zero_that_moved_while_the_pressure_was_lost_is_undone_when_it_returns
     assert depths(steps)[110:] == pytest.approx(DEPTHS[110:])
 
 
+def test_a_depth_sensor_on_deck_is_known_by_its_coarse_readings():
+    steps = fly(lambda n, depth: 0, lambda n, depth: (1010.013 + n / 997, 1010.4), depths=[0.0] * 9)
+    assert [step.get("pressure") for step in steps] == [None] * 2 + [1010.4] * 7
+
+
 def test_the_third_barometer_may_be_the_waters():
     steps = fly(lambda n, depth: -depth, lambda n, depth: (1010, 1011, 1010 + HPA_PER_M * depth))
     assert [step["pressure"] for step in steps[23:]] == [1010 + HPA_PER_M * depth for depth in DEPTHS[23:]]

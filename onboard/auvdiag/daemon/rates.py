@@ -13,6 +13,8 @@ from auvdiag.models.card import Card
 
 # An autopilot sends at most once in a few of its loops, and a serial link fills up.
 MAX_RATE_HZ = 50.0
+# What naming a part does best with. Under half of it, faults are named later.
+PARTS_HZ = 10.0
 # A measured rate is this share of the nominal one, or more, through jitter alone.
 NEARLY = 0.9
 
@@ -47,6 +49,7 @@ SOURCES = (
 def wanted_rates(setup: Setup) -> dict[Source, float]:
     """Each message at the rate of the fastest model or setting that reads it."""
     needs = [(name, card.rate_hz) for card in _cards(setup) for name in card.channels]
+    needs += [(name, PARTS_HZ) for name in _read_by_parts(setup)]
     needs += setup.settings.sensors.min_rate_hz.items()
     return {
         source: min(
@@ -70,6 +73,7 @@ def rate_advice(config: Config, setup: Setup, channels: Mapping[str, ChannelStat
             lacking |= {name for name, hz in known.items() if hz < NEARLY * card.min_rate_hz}
         fastest_hz = min(card.rate_hz, max(known.values(), default=0))
         lacking |= {name for name, hz in known.items() if hz * card.max_slowdowns.get(name, 1e9) < fastest_hz}
+    lacking |= {name for name in _read_by_parts(setup) if rates.get(name, PARTS_HZ) < NEARLY * PARTS_HZ / 2}
     asks = any(link.request_rates for link in links)
     for source, wanted_hz in wanted_rates(setup).items():
         if lacking.isdisjoint(source.channels) or source.message is mav.SCALED_PRESSURE3:
@@ -87,3 +91,7 @@ def rate_advice(config: Config, setup: Setup, channels: Mapping[str, ChannelStat
 
 def _cards(setup: Setup) -> list[Card]:
     return [model.card for model in setup.models.values() if model.card.kind == "navigation"]
+
+
+def _read_by_parts(setup: Setup) -> list[str]:
+    return [name for card in _cards(setup) if card.parts for name in card.parts.channels]

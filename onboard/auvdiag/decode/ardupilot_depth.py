@@ -13,6 +13,9 @@ DENSITY_ERROR = 0.03
 USUAL_GAP_HPA, LARGEST_GAP_HPA = 3.0, 15.0
 # Moves a barometer in the water by more than twice that.
 DIVED_M = 0.35
+# The usual depth sensor reads in tenths of a hPa, and a board's barometers far more finely. So many in a row
+# are no accident.
+COARSE_READINGS = 3
 # Long enough to hear a message that comes once a second.
 WAIT_S = 1.5
 # A change of altitude from one reading to the next is a jump beyond this, plus what a vehicle travels.
@@ -30,6 +33,7 @@ class Barometers:
         self._hull_hpa: float | None = None
         self._first_at: float | None = None
         self._gaps_hpa: dict[int, float] = {}
+        self._coarse: dict[int, int] = {}
         self._proven: int | None = None
         self._likely: int | None = None
         self._depth_m: float | None = None
@@ -60,7 +64,9 @@ class Barometers:
             gap_hpa = LARGEST_GAP_HPA if at - self._first_at >= WAIT_S else 0.0
         if gap_hpa > LARGEST_GAP_HPA or (self._hull_hpa is None and hpa > MOST_AIR_HPA):
             self._proven = number
-        if gap_hpa > USUAL_GAP_HPA:
+        unlike = self._hull_hpa is not None and _is_coarse(hpa) and not _is_coarse(self._hull_hpa)
+        self._coarse[number] = self._coarse.get(number, 0) + 1 if unlike else 0
+        if gap_hpa > USUAL_GAP_HPA or self._coarse[number] >= COARSE_READINGS:
             self._likely = max(number, self._likely or 0)
         # One that still reads as the hull's does after a change of depth is not in the water.
         refuted = self._has_dived and self._hull_hpa is not None
@@ -136,3 +142,8 @@ class Datum:
             self._offset_m, self._air_hpa = 0.0, stated_air_hpa
         elif stated_m + self._offset_m < -SURFACE_M:
             self._offset_m, self._air_hpa = -stated_m, hpa
+
+
+def _is_coarse(hpa: float) -> bool:
+    """Whether it is a whole number of tenths, as nearly as a 32-bit float can say."""
+    return abs(hpa - round(hpa, 1)) < 1e-4
