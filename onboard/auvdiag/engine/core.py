@@ -9,8 +9,9 @@ from auvdiag.engine.context import Context
 from auvdiag.engine.findings import Finding, Recovery
 from auvdiag.engine.monitors.base import Surroundings
 from auvdiag.engine.monitors.model import ModelMonitor, ModelState
+from auvdiag.engine.monitors.parts import PartsMonitor, PartsState
 from auvdiag.engine.monitors.watch import Watch
-from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.setup import PARTS, Setup, uses
 from auvdiag.engine.streams import Stream
 from auvdiag.engine.streams.navigation.stream import NavigationState, NavigationStream
 from auvdiag.engine.streams.presence import Presence
@@ -33,6 +34,7 @@ class EngineState(Struct):
     navigation: NavigationState = field(default_factory=NavigationState)
     thrusters: dict[str, VibrationState] = {}
     monitors: dict[str, ModelState] = {}
+    parts: PartsState | None = None
     presences: dict[str, Presence] = {}
     watches: dict[str, Watch] = {}
     skipped: dict[str, Counters] = {}
@@ -53,11 +55,12 @@ class Engine:
         self._out: list[Message] = []
         self._at = state.started_at + state.heartbeats
         self.alarms = Alarms(state.alarms, self._now, self._publish_alarm)
-        around = Surroundings(setup.settings, state.context, self.alarms, self._publish)
+        around = Surroundings(setup.settings, state.context, self.alarms, self._publish, self._is_suspicious)
         monitors = self._make_monitors(around)
         self.navigation = NavigationStream(
             state.navigation, self._presence("nav"), monitors.pop("nav", []), around
         )
+        self._add_parts(around)
         self._thrusters = {
             each.name: VibrationStream(
                 each,
@@ -128,6 +131,17 @@ class Engine:
             monitors.setdefault(stream, []).append(ModelMonitor(source, model, state, around))
         return monitors
 
+    def _add_parts(self, around: Surroundings) -> None:
+        model, state = self.setup.parts_model(), self.state
+        if model is None:
+            state.parts = None
+            return
+        if state.parts is None or state.parts.sha256 != model.sha256:
+            state.parts = PartsState(sha256=model.sha256, input_at=self.navigation.presence.at or self._at)
+        monitor = PartsMonitor(PARTS, model.card, state.parts, around)
+        self.navigation.monitors.append(monitor)
+        self.navigation.listeners.append(monitor.listen)
+
     def _streams(self) -> list[Stream]:
         """A configuration with vibration alone does not wait for navigation data."""
         settings = self.setup.settings
@@ -155,6 +169,8 @@ class Engine:
         if request.op == "ack" and request.reset:
             for stream in self._streams():
                 stream.reset(alarm)
+                for monitor in stream.monitors:
+                    monitor.reset(alarm)
 
     def _trouble(self, event: Trouble) -> None:
         if event.problem is None:
@@ -163,6 +179,9 @@ class Engine:
             self.alarms.apply(
                 [Finding(event.source, "storage_fault", "warning", event.problem, STORAGE_ADVICE)]
             )
+
+    def _is_suspicious(self) -> bool:
+        return bool(self.state.parts and self.state.parts.suspicious)
 
     def _now(self) -> Moment:
         """The dive is timed by its data, so that a fast playback dates its alarms as the vehicle would."""

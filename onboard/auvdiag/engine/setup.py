@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from auvdiag.engine.monitors import parts
 from auvdiag.errors import AuvdiagError, FileError
-from auvdiag.models.card import UNKNOWN_FAULT
+from auvdiag.models.card import UNKNOWN_FAULT, Card
 from auvdiag.models.model import Model, load_model
 from auvdiag.settings import Settings
+
+PARTS = "parts"
 
 
 class Use(NamedTuple):
@@ -31,6 +34,15 @@ class Setup(NamedTuple):
                 raise FileError(use.model, f"is a classifier, so it cannot be the baseline of {use.stream}")
         return cls(settings, models)
 
+    def cards(self) -> dict[str, Card]:
+        """By source. A baseline that names parts is two sources."""
+        cards = {use.source: self.models[use.model].card for use in uses(self.settings)}
+        return cards | ({PARTS: model.card} if (model := self.parts_model()) else {})
+
+    def parts_model(self) -> Model | None:
+        models = (self.models[use.model] for use in uses(self.settings))
+        return next((model for model in models if model.card.parts), None)
+
     def check_labels(self) -> None:
         """A misspelt label would leave a cost silently unset."""
         faults = {
@@ -39,6 +51,7 @@ class Setup(NamedTuple):
             for label in model.card.labels
             if label.lower() != "normal"
         }
+        faults |= {*parts.LABELS} if self.parts_model() else set()
         for label in self.settings.alarms.labels.keys() - faults - {UNKNOWN_FAULT}:
             known = ", ".join(sorted(faults)) or "none"
             raise AuvdiagError(f"alarms.labels.{label} is no fault label of the models; they have {known}")

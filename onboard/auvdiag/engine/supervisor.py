@@ -84,7 +84,9 @@ class Supervisor:
         if watch.blind_s and alarms.standing:
             told = alarms.state.of(f"input.{stream.name}") or alarms.state.of(f"data.{source}")
             # One cause gives one alarm.
-            if told or stream.is_explained(monitor):
+            others = (each for each in alarms.standing.values() if each.source != f"watch.{source}")
+            shared = cause and any(each.label == "blind" and cause in each.text for each in others)
+            if told or (shared and stream.name == "nav") or stream.is_explained(monitor):
                 watch.blind_s = 0.0
         if outcomes := watch.outcomes(source, cause, limit_s, alarms.state):
             alarms.apply(outcomes)

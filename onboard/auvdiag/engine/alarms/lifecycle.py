@@ -82,12 +82,17 @@ class Alarms:
         ]
 
     def _is_news(self, finding: Finding) -> bool:
-        return not any(
-            alarm.label == finding.label
-            and not _is_worse(finding, alarm)
-            and (finding.exclusive or set(finding.channels) <= set(alarm.channels))
-            for alarm in self._kin(finding)
-        )
+        channels = set(finding.channels)
+        for alarm in self.standing.values():
+            if (alarm.part, alarm.label) != (finding.part, finding.label) or _is_worse(finding, alarm):
+                continue
+            if alarm.source == finding.source:
+                if finding.exclusive or channels <= set(alarm.channels):
+                    return False
+            # Two sources may find one fault of one part, as its vibration and its thrust do.
+            elif finding.part and not channels.isdisjoint(alarm.channels):
+                return False
+        return True
 
     def _report(self, finding: Finding) -> None:
         kin = self._kin(finding)

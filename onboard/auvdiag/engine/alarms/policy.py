@@ -20,6 +20,13 @@ ADVICE = {
     "loose_mount": "Reduce this thruster's speed, and check its bolts.",
     "unbalance": "Reduce this thruster's speed, and inspect its blades.",
     "two_blade_unbalance": "Reduce this thruster's speed, and inspect its blades.",
+    "no_thrust": "End the dive on the other thrusters, then check its propeller, cable and speed controller.",
+    "weak_thrust": "Spare this thruster, and inspect its propeller after the dive.",
+    "fouled": "Stop this thruster before it overheats, end the dive and clear it.",
+    "reversed": "Stop this thruster, then check its direction setting, wiring and propeller.",
+    "no_power": "Recover the vehicle, then check the kill switch, the fuse and the motors' supply.",
+    "lost_weight": "Look for dropped ballast or payload, or a tether that pulls upward.",
+    "high_resistance": "Use less thrust and head back, then check the battery and its connectors.",
     UNKNOWN_FAULT: "Reduce speed, and inspect the vehicle: the nearest label is only a hint.",
     "anomaly": "Check the channels named, and consider ending the dive.",
 }

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.channels import PWMS
+from auvdiag.engine.alarms.policy import ADVICE
 from auvdiag.engine.checks.view import CheckView, amount
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 
-ADVICE = "End the dive, and check its fuse, controller and propeller."
 # A fifth of full throttle, in µs and r/min: any thruster is felt there. It has this long to spin up.
 DRIVEN_US = 80.0
 DRIVEN_RPM = 500.0
@@ -35,5 +35,12 @@ class SilentThruster(Struct):
             else:
                 said = f"it does not vibrate, though {name} is {amount(name, command)}"
                 yield Finding(
-                    source, "no_thrust", "critical", said, ADVICE, thruster.name, (name,), for_s=FOR_S
+                    source,
+                    "no_thrust",
+                    "critical",
+                    said,
+                    ADVICE["no_thrust"],
+                    thruster.name,
+                    (name,),
+                    for_s=FOR_S,
                 )

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from auvdiag.engine.alarms.lifecycle import Alarms
 from auvdiag.engine.context import Context
-from auvdiag.messages import Diagnosis, State
+from auvdiag.messages import Alarm, Diagnosis, State
 from auvdiag.models.card import Card
 from auvdiag.settings import Settings
 
@@ -21,6 +21,8 @@ class Surroundings(NamedTuple):
     context: Context
     alarms: Alarms
     publish: Callable[[str, Diagnosis], None]
+    # Whether evidence is building against some part.
+    is_suspicious: Callable[[], bool]
 
 
 class MonitorState(Struct, kw_only=True):
@@ -52,6 +54,11 @@ class Monitor:
 
     def forget(self) -> None:
         """What was seen so far no longer bears on what comes: a new start, a repair, motors off."""
+
+    def reset(self, alarm: Alarm) -> None:
+        """An operator says that what this alarm was about has been repaired."""
+        if alarm.source.removeprefix("data.") == self.source:
+            self.forget()
 
     def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
         diagnosis = Diagnosis(state=state, reason=reason, filled=filled, model=self.card.name)

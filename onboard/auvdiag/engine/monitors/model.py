@@ -24,6 +24,8 @@ MAX_BLAMED = 3
 BLAMED_SHARE = 1 / 3
 # Blame wanders within one anomaly. A new sensor must lead this long to be a new condition.
 NEW_LEAD_S = 1.5
+# An anomaly waits this long for a part under suspicion to be named.
+NAMING_S = 10.0
 
 
 class ModelState(MonitorState, kw_only=True):
@@ -141,6 +143,8 @@ class ModelMonitor(Monitor):
         state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
         state.lead, standing = lead, alarms.state.of(self.source)
         if any(_explains(alarm, blamed[0]) for alarm in alarms.standing.values()):
+            return []
+        if state.lead_s < NAMING_S and blamed[0] in CHANNELS and self.around.is_suspicious():
             return []
         if not standing:
             return [found._replace(exclusive=False)]

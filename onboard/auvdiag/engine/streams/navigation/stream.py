@@ -124,7 +124,9 @@ class NavigationStream:
         return self.presence.disorder(self.senders())
 
     def is_explained(self, monitor: Monitor | None) -> bool:
-        needed = self.context.failed.keys() & monitor.card.channels if monitor else ()
+        card = monitor.card if monitor else None
+        channels = (*card.channels, *(card.parts.channels if card.parts else ())) if card else ()
+        needed = self.context.failed.keys() & channels
         return self.state.leaping is not None or any(name in self.state.problems for name in needed)
 
     def reset(self, alarm: Alarm) -> None:

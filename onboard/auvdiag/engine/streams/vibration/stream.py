@@ -80,9 +80,7 @@ class VibrationStream:
         return False
 
     def reset(self, alarm: Alarm) -> None:
-        for monitor in self.monitors:
-            if alarm.source.removeprefix("data.") == monitor.source:
-                monitor.forget()
+        """A frame is too brief to hold a fault that has been repaired."""
 
     def _view(self, view: View, packet: VibPacket) -> View:
         channel = self._thruster.channel
