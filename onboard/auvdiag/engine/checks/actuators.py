@@ -16,15 +16,13 @@ class Actuators(Struct):
     jammed_at: dict[str, float] = {}
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
+        # At the surface, waves push a fin about that may not even be powered.
+        if view.context.armed is False or view.context.submerged is False:
+            return
         for actuator in (each for card in view.cards for each in card.actuators):
             name = actuator.channel
             measured, command = view.latest(name), view.value(actuator.command)
-            if (
-                measured is None
-                or command is None
-                or name in view.context.failed
-                or view.context.armed is False
-            ):
+            if measured is None or command is None or name in view.context.failed:
                 continue
             expected = actuator.gain * command + actuator.offset
             if abs(measured - expected) > actuator.tolerance:

@@ -20,6 +20,7 @@ from auvdiag.learn.anomaly.normal import Windows, learn
 from auvdiag.learn.anomaly.outliers import find_outliers
 from auvdiag.learn.anomaly.propulsion import learn_actuators, learn_propulsion
 from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
+from auvdiag.learn.parts import PartsLearner
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import ATTITUDE, RATES, Response
 from auvdiag.models.model import Model
@@ -63,7 +64,12 @@ def learn_navigation(
 ) -> Model:
     """Each recording is read more than once, so it cannot be an iterator. `titles` name them in messages."""
     titles = titles or [f"recording {number + 1}" for number in range(len(recordings))]
-    logs = [summarise(title, events) for title, events in zip(titles, recordings, strict=True)]
+    learner, logs = PartsLearner(ignore), []
+    for title, events in zip(titles, recordings, strict=True):
+        learner.begin()
+        logs.append(
+            summarise(title, events, listener=lambda it: learner.add(it.time_s, it.values, it.context))
+        )
     choice = choose_channels(
         logs, _span, ignore=ignore, declared_commands=declared_commands, with_commands=True
     )
@@ -90,12 +96,14 @@ def learn_navigation(
         raise AuvdiagError("too little data: most of the recordings' readings are lost, or are outliers")
     normals = [[learn(windows, check) for check in checks] for windows in phases]
 
+    parts, notes = learner.finish()
     seconds = keep_every * _seconds(segments, card)
     healthy, tolerances = limits(response.figures, checks, normals[0], phases[0])
     card = replace(
         card,
         scaling=card.scaling | {"judged": tuple(column for check in checks for column in check.judged)},
         healthy=healthy,
+        parts=parts,
         propulsion=learn_propulsion(filled, choice.commands, card.rate_hz, card.pwm_stopped),
         actuators=actuators,
         origin={
@@ -104,6 +112,7 @@ def learn_navigation(
             "outlier_seconds": round(seconds * float(outliers.mean())),
             "follows_thrust": bool(commands),
             "left_out": choice.left_out,
+            "parts": notes,
             "tolerances": tolerances,
         },
     )
