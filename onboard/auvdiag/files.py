@@ -1,7 +1,6 @@
 """Writing a file so that a reader, a crash or a full disk never finds half of it."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
             if target.exists():
                 with suppress(OSError):
                     os.chown(partial, target.stat().st_uid, target.stat().st_gid)
-                shutil.copymode(target, partial)
+                partial.chmod(target.stat().st_mode)
             partial.replace(target)
         finally:
             with suppress(OSError):

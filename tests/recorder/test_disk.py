@@ -7,6 +7,7 @@ import pytest
 from mcap.reader import make_reader
 
 from auvdiag.events import NavSample
+from auvdiag.recorder import retention
 from flying import Flight, exact, mission, replay
 
 
@@ -22,7 +23,7 @@ def fly_in_steps(flight, events, before=lambda start: None):
 def disk(tmp_path, monkeypatch):
     """A disk whose size can be set, holding the test's folder alone."""
     disk = SimpleNamespace(size=0, used=lambda: sum(it.stat().st_size for it in tmp_path.rglob("*.*")))
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=max(0, disk.size - disk.used())))
+    monkeypatch.setattr(retention, "free_bytes", lambda _: max(0, disk.size - disk.used()))
     return disk
 
 

@@ -1,10 +1,11 @@
 import gzip
+import io
 import json
 import random
 import time
 
 import pytest
-from mcap.reader import make_reader
+from mcap.reader import NonSeekingReader, make_reader
 from mcap.writer import Writer
 
 from auvdiag import recordings
@@ -107,6 +108,22 @@ def test_viewers_find_json_with_schemas_the_configuration_and_hashes(flown):
     assert {"fault.nav", "status"} <= found.keys()
     assert json.loads(metadata["config"])["navigation"]["model"] == "sim-nav"
     assert len(json.loads(metadata["models"])["sim-nav"]) == 64
+
+
+def test_the_index_leads_to_every_message_and_attachment(flown):
+    for path in (flown.files("nav")[1], flown.files("vib")[1]):
+        with path.open("rb") as file:
+            streamed = list(NonSeekingReader(file, validate_crcs=True).iter_messages())
+            reader = make_reader(io.BytesIO(path.read_bytes()), validate_crcs=True)
+        statistics = reader.get_summary().statistics
+        assert list(reader.iter_messages()) == streamed
+        assert (statistics.message_count, statistics.message_end_time) == (
+            len(streamed),
+            streamed[-1][2].log_time,
+        )
+        assert (
+            len(list(reader.iter_attachments())) == statistics.attachment_count == 3 * (".nav" in path.name)
+        )
 
 
 def test_a_recording_is_data_for_the_other_commands(flown):

@@ -7,7 +7,6 @@ which still works on a full disk. The wait for the disk is left to a worker.
 
 import contextlib
 import os
-import shutil
 import zlib
 from pathlib import Path
 
@@ -63,8 +62,8 @@ class AlarmStore:
     def keep_damaged(self) -> None:
         """Copies what could not be read, before `save` overwrites it."""
         for path in self.damaged:
-            with contextlib.suppress(OSError):
-                shutil.copyfile(path, path.with_suffix(".damaged"))
+            with contextlib.suppress(OSError), path.open("rb") as file:
+                path.with_suffix(".damaged").write_bytes(file.read(MAX_BYTES))
 
     def is_deleted(self) -> bool:
         return not all(map(os.path.exists, self._paths))

@@ -49,7 +49,7 @@ def name_and_unit(title: str) -> tuple[str, str | None]:
 
 def key(title: str) -> str:
     """What is left of a title once letter case, spaces and underscores are set aside."""
-    return re.sub(r"[\s_#-]+", "", title.casefold())
+    return "".join(title.casefold().split()).replace("_", "").replace("#", "").replace("-", "")
 
 
 _CHANNEL_BY_KEY = {key(name): name for name in CHANNELS}

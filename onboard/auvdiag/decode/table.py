@@ -14,7 +14,6 @@ from auvdiag.errors import FileError, MalformedError
 from auvdiag.events import AutopilotReport, NavSample, Skipped
 
 MAX_SEQ = 2**53
-_UNUSUAL = re.compile("[_nN]")
 _LEADING = re.compile(r"(?=[-.,;\d])(-?\d*)(\.?)")
 
 
@@ -30,8 +29,9 @@ class Rows:
         self._width = max((index + 1 for index, it in enumerate(layout.titles) if it.strip()), default=1)
         self._names = [source.channel for source in layout.sources]
         self._gains = [source.gain for source in layout.sources]
-        # The spare index makes the result a tuple even for one channel; `map` stops before it.
-        self._pick = itemgetter(*(source.index for source in layout.sources), 0, 0)
+        # Spare indices make the result a tuple even for one channel; `zip` stops before them.
+        spare = [0, 0] if len(layout.sources) < 2 else []
+        self._pick = itemgetter(*(source.index for source in layout.sources), *spare)
         self._plain = not layout.profile.missing and not any(source.offset for source in layout.sources)
 
     def fits(self, line: str) -> bool:
@@ -74,10 +74,14 @@ class Rows:
     def _values(self, cells: list[str]) -> dict[str, float | bool | None]:
         # `float` agrees with Numbers.read on every cell that it accepts, bar underscores and the n of nan.
         picked = self._pick(cells)
-        if self._plain and not _UNUSUAL.search("".join(picked)):
+        joined = "\n".join(picked)
+        if self._plain and not ("_" in joined or "n" in joined or "N" in joined):
             if self._numbers.mark == ",":
-                picked = "\n".join(picked).replace(".", "?").replace(",", ".").split("\n")
+                picked = joined.replace(".", "?").replace(",", ".").split("\n")
             try:
+                if "" in picked:
+                    sources = zip(self._names, self._gains, picked, strict=False)
+                    return {name: gain * float(cell) for name, gain, cell in sources if cell}
                 return dict(zip(self._names, map(mul, self._gains, map(float, picked)), strict=False))
             except ValueError:
                 pass

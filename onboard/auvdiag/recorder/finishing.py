@@ -2,17 +2,16 @@
 
 import contextlib
 import os
-import shutil
 from pathlib import Path
 from typing import BinaryIO
 
+from mcap import records
+
 from auvdiag.errors import FileError
 from auvdiag.files import replacing
-from auvdiag.recorder.retention import RESERVE_BYTES
+from auvdiag.recorder.mcap_writer import McapWriter
+from auvdiag.recorder.retention import RESERVE_BYTES, free_bytes
 from auvdiag.recordings.flight.layout import CUT, MCAP_MARK, FileName
-
-# Small, since this runs in the daemon, whose memory is scarce.
-CHUNK_BYTES = 128 << 10
 
 
 def finish_earlier_runs(folder: Path, run: str) -> None:
@@ -37,7 +36,7 @@ def _finish(path: Path, compress: bool) -> None:
     from auvdiag.recordings.flight.segment import read_header
 
     read_header(path)
-    if shutil.disk_usage(path.parent).free < path.stat().st_size + RESERVE_BYTES["vib"]:
+    if free_bytes(path.parent) < path.stat().st_size + RESERVE_BYTES["vib"]:
         return
     with replacing(path) as partial, partial.open("wb") as file:
         _copy(path, file, compress)
@@ -46,26 +45,25 @@ def _finish(path: Path, compress: bool) -> None:
 
 
 def _copy(path: Path, file: BinaryIO, compress: bool) -> None:
-    from mcap import records
-    from mcap.writer import CompressionType, Writer
-
     from auvdiag.recordings.mcap_records import Records
 
-    writer = Writer(file, CHUNK_BYTES, CompressionType.ZSTD if compress else CompressionType.NONE)
-    writer.start()
-    source, schemas, channels = Records(path), {0: 0}, dict[int, int]()
+    writer, source = McapWriter(compress), Records(path)
+    # Format 1 gave vibration no schema.
+    schemas, channels = {0: b'{"type":"object"}'}, dict[int, int]()
     for it in source:
         if isinstance(it, records.Message):
-            writer.add_message(channels[it.channel_id], it.log_time, it.data, it.publish_time, it.sequence)
+            writer.add_message(channels[it.channel_id], it.log_time, it.sequence, it.data)
         elif isinstance(it, records.Metadata):
             writer.add_metadata(it.name, it.metadata)
         elif isinstance(it, records.Attachment):
-            writer.add_attachment(it.create_time, it.log_time, it.name, it.media_type, it.data)
-        elif isinstance(it, records.Schema) and it.id not in schemas:
-            schemas[it.id] = writer.register_schema(it.name, it.encoding, it.data)
+            writer.add_attachment(it.log_time, it.name, it.media_type, it.data)
+        elif isinstance(it, records.Schema):
+            schemas[it.id] = it.data
         elif isinstance(it, records.Channel) and it.id not in channels:
-            channels[it.id] = writer.register_channel(it.topic, it.message_encoding, schemas[it.schema_id])
+            channels[it.id] = writer.add_channel(it.topic, it.message_encoding, schemas[it.schema_id])
+        file.write(writer.take())
     with path.open("rb") as old:
         old.seek(source.whole)
-        writer.add_attachment(0, 0, CUT, "application/octet-stream", old.read())
-    writer.finish()  # type: ignore[no-untyped-call]
+        writer.add_attachment(0, CUT, "application/octet-stream", old.read())
+    writer.finish()
+    file.write(writer.take())

@@ -1,6 +1,5 @@
 """The flight recorder. It encodes in memory, in batches, and leaves the disk to a worker."""
 
-import io
 import time
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +7,10 @@ from pathlib import Path
 from typing import Protocol
 
 import msgspec
-from mcap.writer import CompressionType, Writer
 
 from auvdiag.events import Event, VibPacket
 from auvdiag.messages import AlarmChange, Message
+from auvdiag.recorder.mcap_writer import McapWriter
 from auvdiag.recorder.schemas import json_schema
 from auvdiag.recorder.storage import Storage
 from auvdiag.recordings.flight.layout import EVENT_TOPICS, FORMAT, METADATA, STATE, Opening, Part
@@ -19,7 +18,7 @@ from auvdiag.recordings.flight.layout import EVENT_TOPICS, FORMAT, METADATA, STA
 # With ticks a quarter of a second apart, this flushes on every second one.
 FLUSH_EVERY_S = 0.4
 MAX_WAITING_EVENTS = 256
-MAX_WAITING_BYTES = 1 << 20
+MAX_WAITING_BYTES = 256 << 10
 # A writer keeps its index in memory until the file ends, so even a small file ends in time.
 MAX_FILE_S = 900.0
 RETRY_S = 5.0
@@ -38,28 +37,11 @@ class Subject(Protocol):
         """By field, the keys that the topic's maps will have. Viewers show only what a schema names."""
 
 
-class _Pipe(io.BytesIO):
-    """Counts its position as a file would, while its content is taken away."""
-
-    taken = 0
-
-    def tell(self) -> int:
-        return self.taken + super().tell()
-
-    def take(self) -> bytes:
-        data = self.getvalue()
-        self.taken += len(data)
-        self.seek(0)
-        self.truncate()
-        return data
-
-
-class _File:
-    def __init__(self, compression: CompressionType, metadata: dict[str, str]) -> None:
-        self.pipe = _Pipe()
-        self.writer = Writer(self.pipe, compression=compression)
-        self.writer.start()
-        self.writer.add_metadata(METADATA, metadata)
+class _File(McapWriter):
+    def __init__(self, metadata: dict[str, str]) -> None:
+        # Vibration is mostly noise, which does not shrink.
+        super().__init__(compress=metadata["part"] == "nav")
+        self.add_metadata(METADATA, metadata)
         self.channels: dict[str, int] = {}
 
 
@@ -98,7 +80,7 @@ class Recorder:
                 self._waiting_bytes += len(event.data)
             if len(self._waiting) >= MAX_WAITING_EVENTS or self._waiting_bytes >= MAX_WAITING_BYTES:
                 self._encode()
-                if sum(file.pipe.tell() - file.pipe.taken for file in self._files.values()):
+                if any(file.size > file.taken for file in self._files.values()):
                     self._advance(event.at)
 
     def tick(self, at: float) -> None:
@@ -135,11 +117,11 @@ class Recorder:
             "settings": opening.settings,
             "models": _to_json(opening.hashes).decode(),
         }
-        file = self._files["nav"] = _File(CompressionType.ZSTD, self._metadata | described)
+        file = self._files["nav"] = _File(self._metadata | described)
         for sha256, graph in opening.graphs.items():
-            file.writer.add_attachment(now, now, sha256, "application/onnx", graph)
-        file.writer.add_attachment(now, now, STATE, "application/msgpack", opening.snapshot)
-        self._header_bytes = file.pipe.tell()
+            file.add_attachment(now, sha256, "application/onnx", graph)
+        file.add_attachment(now, STATE, "application/msgpack", opening.snapshot)
+        self._header_bytes = file.size
         self._give(partial(self._storage.begin, self._segment, self._caps), 1)
         self._flush()
 
@@ -147,7 +129,7 @@ class Recorder:
         self._flushed_at = at
         self._flush()
         full = any(
-            file.pipe.taken - self._header_bytes * (part == "nav") >= self._storage.file_limits[part]
+            file.taken - self._header_bytes * (part == "nav") >= self._storage.file_limits[part]
             for part, file in self._files.items()
         )
         vanished = self._storage.vanished == self._segment
@@ -159,10 +141,10 @@ class Recorder:
         pieces: dict[Part, bytes] = {}
         for part, file in self._files.items():
             if finish:
-                file.writer.finish()  # type: ignore[no-untyped-call]
+                file.finish()
             else:
-                file.writer.flush()  # type: ignore[no-untyped-call]
-            if data := file.pipe.take():
+                file.end_chunk()
+            if data := file.take():
                 pieces[part] = data
         self._give(partial(self._storage.write, pieces, self._alarm), sum(map(len, pieces.values())))
         self._alarm = False
@@ -189,16 +171,16 @@ class Recorder:
     def _put(self, part: Part, topic: str, body: msgspec.Struct, now: int) -> None:
         file = self._files.get(part)
         if file is None:
-            file = self._files[part] = _File(CompressionType.NONE, self._metadata | {"part": part})
+            file = self._files[part] = _File(self._metadata | {"part": part})
         channel = file.channels.get(topic) or self._register(file, topic, body)
         data = _to_msgpack(body) if type(body) is VibPacket else _to_json(body)
-        file.writer.add_message(channel, now, data, now, self._events)
+        file.add_message(channel, now, self._events, data)
 
     def _register(self, file: _File, topic: str, body: msgspec.Struct) -> int:
-        described = json_schema(body, self._subject.map_keys(topic))
-        schema = file.writer.register_schema(f"auvdiag.{topic}", "jsonschema", described)
         encoding = "msgpack" if type(body) is VibPacket else "json"
-        file.channels[topic] = file.writer.register_channel(topic, encoding, schema)
+        file.channels[topic] = file.add_channel(
+            topic, encoding, json_schema(body, self._subject.map_keys(topic))
+        )
         return file.channels[topic]
 
     def _nanoseconds(self, at: float) -> int:

@@ -1,6 +1,6 @@
 """Which of the recorder's files to delete, to stay within the caps and the disk."""
 
-import shutil
+import os
 from pathlib import Path
 
 from auvdiag.recordings.flight.layout import FileName, Part
@@ -12,6 +12,11 @@ FILES_PER_CAP = 8
 MIN_FILE_BYTES = 250_000
 # What a write must leave free. Vibration gives way first, and alarm state can still grow after both.
 RESERVE_BYTES: dict[Part, int] = {"nav": 250_000, "vib": 2_000_000}
+
+
+def free_bytes(folder: Path) -> int:
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize
 
 
 class Retention:
@@ -30,7 +35,7 @@ class Retention:
         self._caps = caps
         own = ((FileName.parse(path), path) for path in self._folder.iterdir() if not path.is_symlink())
         self.sizes = {name: path.stat().st_size for name, path in own if name and path.is_file()}
-        spare = shutil.disk_usage(self._folder).free + self._used("vib")
+        spare = free_bytes(self._folder) + self._used("vib")
         room: dict[Part, int] = {"vib": spare - RESERVE_BYTES["vib"], "nav": spare + self._used("nav")}
         return {
             part: min(MAX_FILE_BYTES, cap / FILES_PER_CAP, max(MIN_FILE_BYTES, room[part] / FILES_PER_CAP))
@@ -43,7 +48,7 @@ class Retention:
         while excess > 0 and (freed := self._delete_oldest(part, current)) is not None:
             excess -= freed
         self._credit += needed if part == "nav" else 0
-        lacking = needed + RESERVE_BYTES[part] - shutil.disk_usage(self._folder).free
+        lacking = needed + RESERVE_BYTES[part] - free_bytes(self._folder)
         while lacking > 0:
             freed = self._delete_oldest("vib", current)
             if freed is None and part == "nav" and self._credit > 0:

@@ -1,6 +1,5 @@
 """Recordings in any format, as a stream of events. Memory does not grow with the file."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -55,6 +54,8 @@ def read_warning(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[
             count, cause = count + event.count, cause or event.cause
         yield event
     if count:
+        import logging
+
         logging.getLogger(__name__).warning(printable(f"{path}: {count} skipped; the first: {cause}"))
 
 

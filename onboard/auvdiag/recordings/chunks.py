@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -79,6 +78,8 @@ def seekable(path: Path) -> Iterator[Path]:
     if not _is_compressed(path):
         yield path
         return
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="auvdiag-") as folder:
         copy = Path(folder, plain_name(path).name)
         with copy.open("wb") as file:

@@ -68,8 +68,9 @@ def spread(events: Iterable[Event], pace: Pace) -> Iterator[Event]:
     stamp, most_held = None, min(MAX_ROWS, max(STUCK_ROWS, MAX_TICK_S / pace.step_s))
     for event in events:
         if type(event) is NavSample:
-            if stamp is not None and event.t != stamp:
-                clock.place(held, pace.stamp(stamp), pace.stamp(event.t))
+            if event.t != stamp and stamp is not None:
+                if not (clock.is_plain and len(held) == 1):
+                    clock.place(held, pace.stamp(stamp), pace.stamp(event.t))
                 yield from held
                 held = []
             stamp = event.t
@@ -87,15 +88,13 @@ class _Clock:
         self._pace, self._step_s = pace, step_s
         self._coarse = pace.tick_s > PAUSE_TICKS * step_s
         self._first = True
+        # Whether a row that is alone under its stamp needs no placing.
+        self.is_plain = not self._coarse
         # The time that the clock lost while stuck, and the rows already placed under the present stamp.
         self._lost_s, self._placed = 0.0, 0
 
     def place(self, events: list[Event], stamp: float, following: float | None) -> None:
         rows = [each for each in events if type(each) is NavSample]
-        if len(rows) == 1 and not (self._coarse or self._placed) and following is not None:
-            rows[0].t += self._lost_s
-            self._first = False
-            return
         instants = _instants(rows, not self._coarse)
         count = self._placed + (instants[-1] + 1 if rows else 0)
         start, step_s = stamp + self._lost_s, self._step_s
@@ -115,6 +114,7 @@ class _Clock:
         for row, instant in zip(rows, instants, strict=True):
             row.t = start + (self._placed + instant) * step_s
         self._first, self._placed = False, count if following is None else 0
+        self.is_plain = not (self._coarse or self._placed or self._lost_s)
 
 
 def _instants(rows: list[NavSample], may_be_duplicates: bool) -> list[int]:

@@ -40,14 +40,15 @@ class NavigationTable:
             self.profile, note = qgc.adapt(text, layout, self._given is not None)
             self._given, self._notes = self.profile, [note]
         self._try_head()
-        self._pace = self._find_pace(options.rate_hz)
+        # Rows that are counted have times of their own already.
+        self._pace = None if self.profile.time.rate_hz else self._find_pace(options.rate_hz)
 
     def identity(self) -> Identity:
         profile = self.profile
         return Identity("navigation", "csv", profile.model, profile.name or None, notes=tuple(self._notes))
 
     def events(self) -> Iterator[Event]:
-        return placed(coarse_time.spread(self._rows(), self._pace))
+        return placed(coarse_time.spread(self._rows(), self._pace) if self._pace else self._rows())
 
     def _rows(self) -> Iterator[Event]:
         """With their stamps as written, and no `at` yet."""
