@@ -139,6 +139,11 @@ def test_a_row_of_units_that_agrees_is_passed_over(read):
     assert read("t,depth\ns,m\n0,1\n1,2\n") == read("t,depth\n0,1\n1,2\n")
 
 
+@pytest.mark.parametrize(("unit", "value"), [("kn", 1.0289), ("rpm", 2)])
+def test_speed_is_converted_from_a_unit_of_speed_and_from_no_other(read, unit, value):
+    assert read(f"t,speed ({unit})\n0,2\n")[0].values["speed"] == pytest.approx(value, abs=1e-4)
+
+
 def test_one_bad_row_is_reported_by_line(read):
     events = read(DIVE.replace(",0.20,600", ",oops,600"))
     assert (len(navs(events)), causes(events)) == (31, ["line 22: in column 'depth', 'oops' is not a number"])

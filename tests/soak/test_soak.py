@@ -19,7 +19,8 @@ from auvdiag.decode.table import LineDecoder
 from auvdiag.decode.wire import MessageDecoder, encode
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.errors import MalformedError
-from auvdiag.events import NavSample, Skipped, Tick
+from auvdiag.events import NavSample, Tick, VibPacket
+from auvdiag.recordings.flight.layout import MCAP_MARK
 from auvdiag.recordings.flight.segment import Segment
 from auvdiag.replay.segments import restore
 from auvdiag.simulator.thruster import spin
@@ -72,7 +73,11 @@ def mavlink():
     link, decoder = dialect.MAVLink(None, 1, 1), MavlinkDecoder("in")
     decoder.feed(link.heartbeat_encode(12, 3, 128, 0, 4).pack(link), 0)
     attitude = link.attitude_encode(1000, 0.1, 0.2, 0.3, 0, 0, 0.1)
-    return decoder.feed, [attitude.pack(link), attitude.pack(link, force_mavlink1=True)]
+
+    def feed(data, at):
+        return decoder.feed(data, at) + decoder.flush(at + 1)
+
+    return feed, [attitude.pack(link), attitude.pack(link, force_mavlink1=True)]
 
 
 @pytest.mark.parametrize("make", [messages, packets, lines, mavlink])
@@ -83,7 +88,7 @@ def test_spoiled_packets_crash_nothing_and_the_next_good_one_is_read(make, tmp_p
         at, good = count / 20, chance.choice(goods)
         for event in [*feed(spoiled(good, chance), at), *([] if count % 5 else [Tick(at)])]:
             engine.handle(replace(event, at=at))
-        assert any(not isinstance(event, Skipped) for event in feed(good, at)), count
+        assert any(isinstance(event, NavSample | VibPacket) for event in feed(good, at)), count
 
 
 def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
@@ -107,6 +112,8 @@ def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
     events = sum(restore(Segment(path), {}) and len(list(recordings.read(path))) for path in files)
     print(f"\n{kills} kills: {len(files)} recordings opened, with {events} events")
     assert announced and len(files) == kills
+    # Each start finishes the files before it, unless it is killed first.
+    assert sum(path.read_bytes().endswith(MCAP_MARK) for path in files) >= kills - 2
 
 
 def own_memory_mb():

@@ -15,7 +15,7 @@ from auvdiag.daemon.worker import Worker
 from auvdiag.endpoints import locked
 from auvdiag.engine import snapshot
 from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
 from auvdiag.events import Event, Skipped, Tick, Trouble
 from auvdiag.messages import Body, Stamp
@@ -115,8 +115,7 @@ class Service:
         )
 
     def map_keys(self, topic: str) -> dict[str, list[str]]:
-        setup = self.engine.setup
-        cards = {use.source: setup.models[use.model].card for use in uses(setup.settings)}
+        cards = self.engine.setup.cards()
         card = cards.get(topic.removeprefix("fault."))
         return {
             "values": [*self.engine.channels, *CHANNELS],

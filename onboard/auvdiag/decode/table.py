@@ -14,6 +14,7 @@ from auvdiag.errors import FileError, MalformedError
 from auvdiag.events import AutopilotReport, NavSample, Skipped
 
 MAX_SEQ = 2**53
+_WORD = re.compile(r"\w+")
 _LEADING = re.compile(r"(?=[-.,;\d])(-?\d*)(\.?)")
 
 
@@ -54,7 +55,7 @@ class Rows:
             layout.mode_index is not None
             and (mode := cells[layout.mode_index].strip()).casefold() not in MISSING
         ):
-            self.mode = "_".join(mode[:MAX_NAME_LENGTH].upper().split())
+            self.mode = "_".join(_WORD.findall(mode[:MAX_NAME_LENGTH].upper())) or None
         values = self._values(cells)
         if profile.quaternion and layout.quaternion_indices:
             w, x, y, z = (self._numbers.read(cells[index]) for index in layout.quaternion_indices)

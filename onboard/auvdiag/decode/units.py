@@ -15,9 +15,13 @@ FACTORS: dict[str, dict[str, float]] = {
     "deg/s": {"deg/s": 1, "°/s": 1, "dps": 1, "rad/s": DEGREES, "mrad/s": DEGREES / 1000},
     "m/s2": {"m/s2": 1, "m/s^2": 1, "m/s²": 1, "g": GRAVITY, "mg": GRAVITY / 1000},
     "us": {"us": 1, "µs": 1, "ms": 1000},
+    "m/s": {"m/s": 1, "cm/s": 0.01, "mm/s": 0.001, "ft/s": 0.3048, "km/h": 1 / 3.6}
+    | dict.fromkeys(("kn", "kt", "knots"), 1852 / 3600),
     "V": {"V": 1, "mV": 0.001},
     "A": {"A": 1, "cA": 0.01, "mA": 0.001},
 }
+# Format 1 knew these as users' own channels, so a log or a profile may give them in any unit.
+ONCE_OWN = frozenset({"speed", "hull_pressure"})
 SECONDS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -32,6 +36,6 @@ def factor(channel: str, unit: str | None) -> float:
     known = FACTORS.get(describe(channel).unit)
     if not unit or known is None:
         return 1.0
-    if (found := worth(channel, unit)) is None:
+    if (found := worth(channel, unit)) is None and channel not in ONCE_OWN:
         raise ValueError(f"{channel} cannot be in {unit!r}; its units are {', '.join(known)}")
-    return found
+    return found or 1.0

@@ -37,7 +37,7 @@ class McapWriter:
         return self.taken + self._out.count
 
     def take(self) -> bytes:
-        data = self._out.end()
+        data = bytes(self._out.end())
         self.taken += len(data)
         return data
 
@@ -74,7 +74,7 @@ class McapWriter:
         if not self._offsets:
             return
         times = [time_ns for offsets in self._offsets.values() for time_ns, _ in offsets]
-        first, last, plain, start = min(times), max(times), self._chunk.end(), self.size
+        first, last, plain, start = min(times), max(times), bytes(self._chunk.end()), self.size
         data, compression = (self._compress(plain), "zstd") if self._compress else (plain, "")
         records.Chunk(compression, data, last, first, zlib.crc32(plain), len(plain)).write(self._out)
         end, indexes = self.size, {}

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from auvdiag.engine import snapshot
 from auvdiag.engine.core import Engine, EngineState
-from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.setup import Setup
 from auvdiag.errors import FileError
 from auvdiag.events import Event, Tick
 from auvdiag.messages import AlarmChange, Message
@@ -74,8 +74,9 @@ def restore(segment: Segment, models: dict[str, Model]) -> tuple[Setup, snapshot
 
 
 def _drop_alarms_of_replaced_models(state: EngineState, recorded: Setup, setup: Setup) -> None:
-    hashes = {use.source: setup.models[use.model].sha256 for use in uses(setup.settings)}
-    for use in uses(recorded.settings):
-        if hashes.get(use.source) != recorded.models[use.model].sha256:
-            state.alarms.drop(use.source)
-            state.alarms.drop(f"data.{use.source}")
+    cards = setup.cards()
+    for source, card in recorded.cards().items():
+        if cards.get(source) != card:
+            state.alarms.drop(source)
+            state.alarms.drop(f"data.{source}")
+            state.alarms.drop(f"watch.{source}")
