@@ -60,7 +60,8 @@ def test_learning_knows_whether_its_files_are_in_g_and_refuses_a_mixture(wav):
         recordings.in_g([wav, floats])
 
 
-def test_a_manifest_gives_the_scale_and_the_shafts_speed(wav):
-    wav.with_name("manifest.csv").write_text("file,scale,speed_rpm\nrig.wav,0.002,1800\n")
+@pytest.mark.parametrize(("cells", "rpm"), [("0.002;1800", 1800), ("0,002;1.800", 1800), ("0.002;n/a", None)])
+def test_a_manifest_gives_the_scale_and_the_shafts_speed(wav, cells, rpm):
+    wav.with_name("manifest.csv").write_text(f"file;scale;speed_rpm\nrig.wav;{cells}\n")
     packet = next(recordings.read(wav, ReadOptions(needs_g=True)))
-    assert (packet.scale, packet.speed_rpm) == (0.002, 1800)
+    assert (packet.scale, packet.speed_rpm) == (0.002, rpm)

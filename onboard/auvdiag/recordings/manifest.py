@@ -29,7 +29,8 @@ def number_for(path: Path, column: str) -> float | None:
         return None
     manifest, cell = found[0], found[1][column]
     numbers = Numbers()
-    numbers.learn([cell])
+    # The scale has a fraction, which shows the decimal mark where a cell such as 1.800 cannot.
+    numbers.learn([found[1].get("scale", ""), cell])
     if not (numbers.is_number(cell) and 0 < numbers.read(cell) < math.inf):
         raise FileError(manifest, f"the {column} of {path.name}, {cell!r}, is not a plain positive number")
     return numbers.read(cell)

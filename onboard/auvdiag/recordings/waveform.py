@@ -1,6 +1,7 @@
 """What the vibration formats share: the choice of axes, the scale, and packets."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,10 @@ class Packets:
 
     def __init__(self, path: Path, options: ReadOptions, rate_hz: float, scale: float) -> None:
         self._thruster = options.thruster
-        self._speed_rpm = manifest.number_for(path, "speed_rpm")
+        self._speed_rpm = None
+        # The samples can be read without it, and a manifest may say 0 or "unknown".
+        with suppress(FileError):
+            self._speed_rpm = manifest.number_for(path, "speed_rpm")
         self._rate_hz = float(rate_hz)
         self._scale = scale
         self._seq = 0
