@@ -31,7 +31,7 @@ CPU revision\t: 3
 def differences(ours: Any, theirs: Any) -> Iterator[float]:
     """One for each fractional number. Anything else must be equal."""
     if isinstance(ours, dict) and isinstance(theirs, dict) and ours.keys() == theirs.keys():
-        for key in ours.keys() - {"run", "utc"}:
+        for key in ours.keys() - {"run", "utc", "file"}:
             yield from differences(ours[key], theirs[key])
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         for pair in zip(ours, theirs, strict=True):

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+import psutil
 import tomlkit
 from deploy.arm_check import compare, output
 
@@ -67,17 +68,22 @@ def main(image: str, model: Path, tlog: Path, speed: float) -> None:
                 with subprocess.Popen([*AUVDIAG, "feed", tlog, f"--to={target}", f"--speed={speed}"]) as feed:
                     while (message := subscriber.receive(1)) or daemon.poll() is None:
                         if message:
-                            theirs.append(json.loads(as_json(*message)))
+                            theirs.append(json.loads(as_json(*message, file="")))
                         if feed.poll() is not None:
                             break
             finally:
-                daemon.terminate()
-        theirs += [json.loads(as_json(*message)) for message in iter(lambda: subscriber.receive(1), None)]
+                # buildah would answer a signal by killing the daemon, which would cut its recording.
+                for innermost in psutil.Process(daemon.pid).children(recursive=True)[-1:]:
+                    innermost.terminate()
+        theirs += [
+            json.loads(as_json(*message, file="")) for message in iter(lambda: subscriber.receive(1), None)
+        ]
         if feed.returncode or daemon.returncode:
             raise click.ClickException("the feed or the daemon failed, for the reason above")
         replayed = output(*AUVDIAG, "replay", "--json", f"{scratch}/recordings")
-    # A subscriber misses whatever is published before it has connected.
-    compare([json.loads(line) for line in replayed.splitlines()[-len(theirs) :]], theirs)
+    # Replay also prints what the autopilot said, and a subscriber misses what comes before it has connected.
+    ours = [message for message in map(json.loads, replayed.splitlines()) if message["topic"] != "autopilot"]
+    compare(ours[-len(theirs) :], theirs)
 
 
 if __name__ == "__main__":
