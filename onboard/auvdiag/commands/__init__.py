@@ -1,5 +1,6 @@
 """The command line. Each subcommand is a module with a `command`, imported only when it is used."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -38,6 +39,8 @@ EXTRAS = {
     "rosbags": "ros",
 }
 
+GC_ALLOCATIONS = 50_000
+
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -63,6 +66,8 @@ def cli() -> None:
 def main() -> None:
     # Our matrices are small: a BLAS thread pool would only spin, on cores that the control loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Samples make no cycles, so at Python's usual pace the collector only searches what was imported.
+    gc.set_threshold(GC_ALLOCATIONS)
     try:
         cli(prog_name="auvdiag")
     except AuvdiagError as error:

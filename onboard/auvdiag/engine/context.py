@@ -12,12 +12,16 @@ AT_SURFACE = "the vehicle is at the surface"
 STOPPED = "the thruster is stopped"
 # The reasons for no verdict that mean there is nothing to judge.
 RESTING = frozenset({DISARMED, MOTORS_OFF, AT_SURFACE, STOPPED})
+# A vehicle that reports only its depth, as a glider, is afloat within this share of its dive, up to this.
+SWELL_SHARE = 0.15
+SWELL_M = 2.0
 
 
 class Context(Struct):
     armed: bool | None = None
     thrusting: bool | None = None
     submerged: bool | None = None
+    deepest_m: float = 0.0
     mode: str | None = None
     pwm_stopped: float | None = None
     # The commands among the channels seen so far, and how many channels that was.
@@ -42,16 +46,21 @@ class Context(Struct):
         failed, stopped = self.failed, self.pwm_stopped
         armed, depth = tracks.get("armed"), tracks.get("depth")
         self.armed = None if not armed or armed.value is None or "armed" in failed else armed.value > 0.5
-        known = depth and "depth" not in failed
-        self.submerged = depth.value > SURFACE_M if depth and known and depth.value is not None else None
         self.thrusting = False if self.armed is False else None
-        if stopped is None or self.armed is False:
+        if stopped is not None and self.armed is not False:
+            for name in self.pwms:
+                if (pwm := tracks[name].value) and name not in failed:
+                    self.thrusting = is_running(pwm, stopped)
+                    if self.thrusting:
+                        break
+        if depth is None or depth.value is None or "depth" in failed:
+            self.submerged = None
             return
-        for name in self.pwms:
-            if (pwm := tracks[name].value) and name not in failed:
-                self.thrusting = is_running(pwm, stopped)
-                if self.thrusting:
-                    return
+        if depth.value > self.deepest_m:
+            self.deepest_m = depth.value
+        self.submerged = depth.value > SURFACE_M
+        if self.armed is None and self.thrusting is None and self.submerged:
+            self.submerged = depth.value > min(SWELL_M, SWELL_SHARE * self.deepest_m)
 
     def outside(self, card: Card) -> str | None:
         """Why a model cannot judge now, having learnt only in another context."""

@@ -25,11 +25,14 @@ class Rate(Struct, frozen=True):
     loss: float = 0.0
 
 
+def is_enough(marks: list[Mark]) -> bool:
+    return len(marks) > INTERVALS or (len(marks) > 3 and marks[-1][0] - marks[0][0] >= SPAN_S)
+
+
 def estimate(marks: list[Mark], before: Rate | None) -> tuple[list[Mark], Rate | None]:
     """The marks still to be used, and the rate. A channel in every numbered packet has the packets' rate."""
     count, span_s = len(marks) - 1, marks[-1][0] - marks[0][0]
-    enough = count >= INTERVALS or (count >= 3 and span_s >= SPAN_S)
-    earlier_s = before and before.estimate_s
+    enough, earlier_s = is_enough(marks), before and before.estimate_s
     if not count or (earlier_s and not enough):
         return marks, before
     numbered = marks[-1][2] and marks[-1][1] - marks[0][1] == count

@@ -1,10 +1,11 @@
 """A reading stays exactly the same where its own noise, or motion that must move it, says it cannot."""
 
+import math
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import ANGLES, COMMAND_SUFFIX, SWITCHES, describe, is_command
+from auvdiag.channels import ANGLES, COMMAND_SUFFIX, PWMS, SWITCHES, describe, is_command
 from auvdiag.engine.checks.stale import DOUBT_PERIODS, DOUBT_S
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault, amount
 from auvdiag.engine.findings import Outcome, Recovery
@@ -18,6 +19,7 @@ STEPS = 2.5
 # A channel is noisy while it wobbles by that much at this share of its last few looks.
 NOISY_SHARE = 0.7
 NOISE_MEMORY = 10
+RESTED_LOOKS = 1.75
 # A channel of which we know nothing must also have changed at so many looks in a row.
 STREAK = 12
 # A still reading needs this many readings, and this much motion: a few times the most that proved harmless.
@@ -41,7 +43,7 @@ GRAVITY_STEP = 0.7
 # The channel whose motion must move each.
 WITNESSES = {"depth": "pressure", "pressure": "depth", "accel_x": "pitch", "accel_y": "roll"}
 # Temperature, charge and switches may rest for minutes whatever the vehicle does.
-EXEMPT = frozenset({"hull_pressure", "hull_temperature", "voltage", *SWITCHES})
+EXEMPT = frozenset({"hull_pressure", "hull_temperature", "voltage", *SWITCHES, *PWMS})
 
 
 class Stillness(Struct):
@@ -49,14 +51,15 @@ class Stillness(Struct):
 
     value: float
     read_s: float
-    # Where it last counted as moving, and its extremes, at which it may be clamped.
+    # The change that counts as moving, where it last did, and its extremes, at which it may be clamped.
+    motion: float
     anchor: float
     low: float
     high: float
     step: float = 0.0
     slope: float = 0.0
     noise: float = 0.0
-    # Looks at which it had changed: in all, and in a row up to the last.
+    # Looks at which it had changed: in all, up to NOISE_MEMORY, and in a row up to the last.
     looks: int = 0
     streak: int = 0
     changed_s: float = 0.0
@@ -78,32 +81,35 @@ class Frozen(Struct):
         moved: dict[str, float] = {}
         still: dict[str, Stillness] = {}
         for name, track in view.tracks.items():
-            if track.value is None or name in EXEMPT or is_command(name) or name in excused:
+            if name in EXEMPT or name in excused or (value := track.value) is None:
                 continue
             if (memory := self.channels.get(name)) is None:
-                value = track.value
-                memory = self.channels[name] = Stillness(value, track.read_s, value, value, value)
+                if is_command(name):
+                    continue
+                motion = describe(name).motion or math.inf
+                memory = self.channels[name] = Stillness(value, track.read_s, motion, value, value, value)
                 memory.changed_s, memory.thaw = track.changed_s, THAW_CHANGES * (name in alarmed)
-            if track.read_s > memory.read_s and _look(name, track, track.value, memory, moved):
+            if track.read_s > memory.read_s and _look(name, track, value, memory, moved):
                 if name in alarmed and not memory.thaw:
                     yield Recovery(alarmed[name], name, for_s=0.0)
             else:
                 still[name] = memory
         self._note_thrust(view, moved)
+        if not (still or alarmed):
+            return
         if still and view.context.armed is not False:
             self._freeze(view, still, moved)
         for name, memory in self.channels.items():
             if name in view.distrusted or not (memory.thaw or (name in still and memory.motion_s)):
+                continue
+            if not (memory.thaw or _is_suspect(name, memory, view)):
                 continue
             track = view.tracks[name]
             said = f"{name} stays at {amount(name, memory.value)} while the vehicle moves"
             found = FROZEN.on(name, said, view.time_s - track.changed_s)._replace(
                 measured={name: memory.value}
             )
-            if memory.thaw:
-                yield found
-            elif _is_suspect(name, memory, view):
-                yield found._replace(for_s=SUSPECT)
+            yield found if memory.thaw else found._replace(for_s=SUSPECT)
 
     def reset(self, alarm: Alarm) -> None:
         for name in alarm.channels if alarm.label == "frozen" else ():
@@ -180,19 +186,23 @@ def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[
     travel = value - memory.anchor
     if name in ANGLES:
         step, travel = (step + 180) % 360 - 180, (travel + 180) % 360 - 180
-    motion = describe(name).motion
-    if motion and abs(travel) > motion:
+    if abs(travel) > memory.motion:
         memory.anchor, moved[name] = value, abs(travel)
     # Steady travel may end at any time, as on the bottom. Only a wobble is noise.
     wobbled = abs(step - memory.step) > STEPS * track.resolution
     if memory.thaw:
         memory.thaw -= 1
     else:
-        memory.harmless_s = max(memory.harmless_s, memory.motion_s)
-        rested = track.changed_s - memory.changed_s > 1.75 * seconds
-        memory.looks, memory.streak = memory.looks + 1, 0 if rested else memory.streak + 1
-        memory.noise += ((wobbled and not rested) - memory.noise) / min(memory.looks, NOISE_MEMORY)
-    memory.low, memory.high = min(memory.low, value), max(memory.high, value)
+        if memory.motion_s > memory.harmless_s:
+            memory.harmless_s = memory.motion_s
+        rested = track.changed_s - memory.changed_s > RESTED_LOOKS * seconds
+        memory.streak = 0 if rested else memory.streak + 1
+        memory.looks += memory.looks < NOISE_MEMORY
+        memory.noise += ((wobbled and not rested) - memory.noise) / memory.looks
+    if value < memory.low:
+        memory.low = value
+    elif value > memory.high:
+        memory.high = value
     memory.step, memory.slope, memory.changed_s = step, step / seconds, track.changed_s
     memory.motion_s = memory.witnessed_s = 0.0
     return True

@@ -19,6 +19,8 @@ STEADY_PERIODS = 10
 STEADY_RATIO = 1.25
 # A slow channel needs this many periods to show that loss lasts.
 LOSSY_PERIODS = 20
+# Rates are estimated about this often, so while all is well they need no closer watch.
+CALM_S = 1.75
 # A rate is estimated to within this factor.
 TOLERANCE = 1.05
 # Loss must fall to this share of its limit to have passed, since it is estimated from few packets.
@@ -34,12 +36,16 @@ class Pace(Struct):
 
 class Rate(Struct):
     paces: dict[str, Pace] = {}
+    calm_until_s: float = 0.0
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         limits, now_s = view.limits, view.time_s
         # Ground stations change stream rates before arming.
         if view.context.armed is False:
             self.paces.clear()
+        if now_s < self.calm_until_s and not view.alarms.standing:
+            return
+        self.calm_until_s = now_s + CALM_S
         least: dict[str, float] = {}
         for name, track in view.tracks.items():
             rate = track.rate
@@ -58,9 +64,11 @@ class Rate(Struct):
             least_hz = least[name] = limits.min_rate_hz.get(name) or pace.best_hz / SLOWDOWN
             if period_s * least_hz > TOLERANCE:
                 said = f"{name} arrives at {1 / period_s:.3g} Hz, below {least_hz:.3g} Hz"
+                self.calm_until_s = now_s
                 found = SLOW.on(name, said, part="link")
                 yield found._replace(measured={"rate_hz": 1 / period_s}, expected={"rate_hz": least_hz})
             elif rate.loss > limits.max_loss:
+                self.calm_until_s = now_s
                 found = LOSSY.on(name, f"{rate.loss:.0%} of {name} readings are lost", part="link")
                 yield found._replace(for_s=max(LOSSY.for_s, LOSSY_PERIODS * period_s))
         if view.alarms.standing:

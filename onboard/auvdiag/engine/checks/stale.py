@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from auvdiag.channels import describe
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault
+from auvdiag.engine.context import SWELL_M
 from auvdiag.engine.findings import Outcome, Recovery
 
 STALE = SensorFault("stale", "warning", "Check the sensor's cable and its driver.", distrust="missing")
@@ -15,8 +16,6 @@ DOUBT_PERIODS = 4
 DOUBT_S = 0.7
 # A channel that was sent fewer times than this has no rate to fall behind.
 MIN_READINGS = 4
-# A glider switches sensors off while it drifts this shallow between dives. They show as stale, with no alarm.
-AFLOAT_M = 1.5
 # An autopilot says nothing of its leak probes while it is in failsafe for another cause.
 INTERMITTENT = ("leak",)
 
@@ -24,7 +23,7 @@ INTERMITTENT = ("leak",)
 class Stale(Struct):
     # When each stale channel was last seen. It stays stale through a restart of the whole stream.
     seen_s: dict[str, float] = {}
-    dived: bool = False
+    # A glider switches sensors off while it drifts between dives. They show as stale, with no alarm.
     afloat_s: float | None = None
 
     def holds(self, name: str, seen_s: float) -> bool:
@@ -47,11 +46,12 @@ class Stale(Struct):
                     self.seen_s[name] = seen_s
             silent.append(name)
 
-        context, depth_m = view.context, view.value("depth")
-        shallow = depth_m is not None and depth_m < AFLOAT_M and "depth" not in silent
-        self.dived = self.dived or (depth_m is not None and not shallow)
-        if self.dived and shallow and context.armed is None and not context.thrusting:
+        context = view.context
+        drifting = context.submerged is False and context.armed is None and not context.thrusting
+        if drifting and context.deepest_m > SWELL_M and "depth" not in silent:
             self.afloat_s = now_s
+        if not (silent or view.alarms.standing):
+            return
         # Swell washes over it.
         swell_s = STALE_PERIODS * (view.tracks["depth"].period_s or 0.0) if "depth" in view.tracks else 0.0
         afloat = self.afloat_s is not None and now_s - self.afloat_s <= swell_s

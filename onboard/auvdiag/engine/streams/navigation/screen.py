@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from auvdiag.channels import MAX_CHANNELS, describe
-from auvdiag.engine.rates import Mark, Rate, estimate
+from auvdiag.engine.rates import Mark, Rate, estimate, is_enough
 from auvdiag.engine.streams.sequence import Sender
 from auvdiag.engine.tracks import PER_METRE, SPIKES_KEPT, Track
 from auvdiag.events import NavSample
@@ -50,9 +50,12 @@ class Screen(Struct):
             # NaN and infinity both fail this test. Neither is a reading.
             if value is None or value - value != 0.0:
                 continue
-            track = tracks.get(name) or self._add(name, mark)
-            if track is None:
-                continue
+            try:
+                track = tracks[name]
+            except KeyError:
+                if len(tracks) >= MAX_CHANNELS:
+                    continue
+                track = tracks[name] = Track(*self._limits(name), PER_METRE.get(name, 0.0), time_s, [mark])
             since_s = time_s - track.marks[-1][0]
             if since_s > SAME_MOMENT_S:
                 track.marks.append(mark)
@@ -62,9 +65,9 @@ class Screen(Struct):
             readings[name] = value
             if since_s >= 0.0:
                 track.read_s = time_s
-                if value != track.value:
-                    if track.value is not None and LEAST_CHANGE < abs(value - track.value) < track.resolution:
-                        track.resolution = abs(value - track.value)
+                if value != (before := track.value):
+                    if before is not None and track.resolution > abs(value - before) > LEAST_CHANGE:
+                        track.resolution = abs(value - before)
                     track.value, track.changed_s = value + 0.0, time_s
         if time_s >= self.rated_s + RATE_EVERY_S:
             self.rated_s = time_s
@@ -89,16 +92,12 @@ class Screen(Struct):
         """Channels that arrive together share one estimate."""
         given: tuple[list[Mark], Rate | None] = ([], None)
         for track in self.tracks.values():
+            if track.rate and track.rate.estimate_s and not is_enough(track.marks):
+                continue
             if (track.marks, track.rate) != given:
                 given = (track.marks, track.rate)
                 marks, rate = estimate(*given)
             track.marks, track.rate = marks.copy(), rate
-
-    def _add(self, name: str, mark: Mark) -> Track | None:
-        if len(self.tracks) >= MAX_CHANNELS:
-            return None
-        track = self.tracks[name] = Track(*self._limits(name), PER_METRE.get(name, 0.0), mark[0], [mark])
-        return track
 
     def _limits(self, name: str) -> tuple[float, float]:
         channel = describe(name)

@@ -20,6 +20,9 @@ from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.events import AutopilotReport, NavSample
 from auvdiag.messages import Alarm, ChannelStatus
 
+# So many readings of a depth of zero are a wait at the surface: minutes, for a glider.
+AFLOAT_READINGS = 100
+
 # Takes each sample with its place on the timeline, its screened readings, and whether its sender restarted.
 Listener = Callable[[NavSample, float, dict[str, float], bool], None]
 
@@ -152,6 +155,12 @@ class NavigationStream:
             channels[name] = ChannelStatus(state, rate_hz, track.set_aside)
         return channels
 
+    def _is_afloat(self, name: str) -> bool:
+        """A depth may be held at zero until the first dive, but not for ever, nor under thrust."""
+        track, context = self.state.screen.tracks[name], self.context
+        patient = track.seen_s - track.first_s < AFLOAT_READINGS * (track.period_s or 0.0)
+        return name == "depth" and patient and not (context.armed or context.thrusting)
+
     def _is_wet(self, readings: dict[str, float]) -> bool:
         """A probe may be wet for one reading only, which must not fall between two checks."""
         return bool(readings.get("leak")) and not self._around.alarms.state.of("hull")
@@ -176,7 +185,7 @@ class NavigationStream:
                         (wrong if found.distrust == "wrong" else state.missing).append(name)
         context.doubted = [name for name in view.distrusted if name not in context.failed]
         for name, track in view.tracks.items():
-            if track.value == 0 and track.always_zero and describe(name).motion:
+            if track.value == 0 and track.always_zero and describe(name).motion and not self._is_afloat(name):
                 context.failed[name] = f"the model needs {name}, which is always zero"
         context.update(view.tracks)
         for windowing in self.windowings if wrong else ():
