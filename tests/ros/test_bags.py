@@ -273,11 +273,11 @@ def test_a_cut_bag_gives_every_whole_message_and_reports_the_loss(long_bag, tmp_
 
 
 def test_a_bag_is_read_on_beyond_damage(long_bag, tmp_path):
-    _, whole, suffix = long_bag
+    kind, whole, suffix = long_bag
     middle = len(whole) // 2 // 4096 * 4096
     (path := tmp_path / f"dive{suffix}").write_bytes(whole[:middle] + b"\xff" * 4096 + whole[middle + 4096 :])
     found, losses = depths(path)
-    assert losses and found[-1] == 1500 and len(found) > 1100
+    assert losses and found[-1] == 1500 and len(found) > (1100 if kind == "zstd" else 1450)
 
 
 def test_random_damage_gives_events_or_a_clear_error(long_bag, tmp_path):

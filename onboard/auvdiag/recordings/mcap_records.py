@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mcap.exceptions import McapError
-from mcap.records import Chunk, McapRecord
+from mcap.records import Chunk, McapRecord, Message
 from mcap.stream_reader import StreamReader, breakup_chunk
 
 from auvdiag.recordings.blocks import MAX_RECORD_BYTES, Inflater
@@ -38,16 +38,22 @@ class Records:
         try:
             for record in reader.records:
                 if isinstance(record, Chunk):
-                    data = self.inflater.inflate(record.compression, record.data, file.tell())
-                    if len(data) != record.uncompressed_size:
-                        raise ValueError("a chunk is not of its stated size")
-                    yield from unpack(record, data, check=True)
+                    yield from self._unpack(record, file.tell())
                 else:
                     yield record
                 self.whole = file.tell()
         except DAMAGE:
             self.unread = file.seek(0, 2) - self.whole
 
+    def _unpack(self, chunk: Chunk, position: int) -> list[McapRecord]:
+        data = self.inflater.inflate(chunk.compression, chunk.data, position)
+        found = breakup_chunk(dataclasses.replace(chunk, compression="", data=data), validate_crc=True)
+        # ROS writes no checksums by default.
+        strays = any(type(it) is Message and not spans(chunk, it.log_time) for it in found)
+        if strays or len(data) != chunk.uncompressed_size:
+            raise ValueError("a chunk is not what its header states")
+        return found
 
-def unpack(chunk: Chunk, inflated: bytes, check: bool) -> list[McapRecord]:
-    return breakup_chunk(dataclasses.replace(chunk, compression="", data=inflated), check)
+
+def spans(chunk: Chunk, time_ns: int) -> bool:
+    return not chunk.message_end_time or chunk.message_start_time <= time_ns <= chunk.message_end_time

@@ -1,5 +1,7 @@
 """ROS 2's MCAP files."""
 
+import dataclasses
+import io
 import re
 import struct
 from collections.abc import Iterator
@@ -10,10 +12,11 @@ from typing import BinaryIO
 from mcap import records
 from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
+from mcap.stream_reader import breakup_chunk
 
 from auvdiag.recordings.bag.items import Connection, Damage, Item, Message
 from auvdiag.recordings.blocks import MAX_RECORD_BYTES, seek_next
-from auvdiag.recordings.mcap_records import DAMAGE, Records, unpack
+from auvdiag.recordings.mcap_records import DAMAGE, Records, spans
 
 _PREFIX = struct.Struct("<BQ")
 _CHUNK_HEAD = struct.Struct("<BQ28xI")
@@ -22,6 +25,8 @@ _CHUNK_HEAD = struct.Struct("<BQ28xI")
 _LANDMARK = re.compile(
     rb"(?s)\x06.{4}\0{4}.{16}.{4}\0{4}.{4}(\0{4}.{4}\0{4}|\x04\0{3}zstd|\x03\0{3}lz4)|\x0f\x04\0{7}"
 )
+# The opcode and length of a schema, a channel or a message.
+_RECORD = re.compile(rb"(?s)[\x03-\x05].{3}[\0-\x07]\0{4}")
 
 
 def read(path: Path) -> Iterator[Item]:
@@ -47,12 +52,18 @@ def _records(path: Path) -> Iterator[records.McapRecord | Damage]:
         yield from source.read(file)
         while source.unread is not None:
             start = source.whole
-            if not _seek_landmark(file, start):
-                with suppress(*DAMAGE):
-                    yield from _whole_part_of_chunk(file, start, source)
-                yield Damage(f"it is cut off or damaged in its last {source.unread} bytes")
+            resume = file.tell() if _seek_landmark(file, start) else None
+            file.seek(start)
+            with suppress(*DAMAGE):
+                yield from _salvage(
+                    file.read(min(resume - start if resume else source.unread, MAX_RECORD_BYTES)),
+                    source,
+                    file.tell(),
+                )
+            yield Damage(f"it is {'damaged' if resume else 'cut off or damaged'} after byte {start}")
+            if resume is None:
                 return
-            yield Damage(f"{file.tell() - start} bytes are damaged, from byte {start}")
+            file.seek(resume)
             yield from source.read(file)
 
 
@@ -69,19 +80,20 @@ def _seek_landmark(file: BinaryIO, after: int) -> bool:
     return False
 
 
-def _whole_part_of_chunk(file: BinaryIO, start: int, source: Records) -> list[records.McapRecord]:
-    """Of a last chunk that was cut off, perhaps into zeros. One that is whole has failed its checksum."""
-    file.seek(start)
-    opcode, length = _PREFIX.unpack(file.read(_PREFIX.size))
-    if opcode != Opcode.CHUNK or length > MAX_RECORD_BYTES:
-        return []
-    chunk = records.Chunk.read(ReadDataStream(file))
-    if file.read(1) not in (b"", b"\0"):
-        return []
-    data, end = source.inflater.inflate(chunk.compression, chunk.data.rstrip(b"\0"), file.tell()), 0
-    while end + _PREFIX.size <= len(data):
-        following = end + _PREFIX.size + _PREFIX.unpack_from(data, end)[1]
-        if following > len(data):
-            break
-        end = following
-    return unpack(chunk, data[:end], check=False)
+def _salvage(damaged: bytes, source: Records, position: int) -> Iterator[records.McapRecord]:
+    """The whole records of a chunk that is damaged, or cut off, perhaps into zeros."""
+    if damaged[:1] != bytes([Opcode.CHUNK]):
+        return
+    chunk = records.Chunk.read(ReadDataStream(io.BytesIO(damaged[_PREFIX.size :].rstrip(b"\0"))))
+    data, start = source.inflater.inflate(chunk.compression, chunk.data, position), 0
+    while match := _RECORD.search(data, start):
+        start = match.start()
+        end = start + _PREFIX.size + _PREFIX.unpack_from(data, start)[1]
+        # Damage that begins within a record mostly spoils the start of the next.
+        if end <= len(data) and (len(data) - end < _PREFIX.size or _RECORD.match(data, end)):
+            with suppress(*DAMAGE):
+                (record,) = breakup_chunk(dataclasses.replace(chunk, compression="", data=data[start:end]))
+                if not isinstance(record, records.Message) or spans(chunk, record.log_time):
+                    yield record
+                    start = end - 1
+        start += 1

@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from auvdiag.errors import FileError
@@ -12,6 +13,7 @@ from auvdiag.recordings.bag.items import Connection, Damage, Item, Message
 
 # After so many unreadable rows on end, the rest of the file counts as lost.
 MAX_LOST_ROWS = 10_000
+MIN_PAGE_BYTES = 512
 _ROWS = "SELECT id, topic_id, timestamp, data FROM messages WHERE id {} ? ORDER BY id"
 
 
@@ -24,18 +26,20 @@ def read(path: Path) -> Iterator[Item]:
                 name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
             }
             if not {"topics", "messages"} <= tables:
-                raise FileError(path, "it is an SQLite database, but not a ROS 2 bag")
+                raise FileError(path, "it is an SQLite database, but not a whole ROS 2 bag")
             topics = database.execute("SELECT id, name, type FROM topics").fetchall()
         except (sqlite3.Error, UnicodeDecodeError) as error:
             raise FileError(path, f"its list of topics cannot be read: {error}") from None
-        definitions = {}
+        definitions, cut = {}, []
         with suppress(sqlite3.Error):
             definitions = dict(
                 database.execute("SELECT topic_type, encoded_message_definition FROM message_definitions")
             )
         for number, topic, kind in topics:
             yield Connection(number, str(topic), str(kind), "cdr", str(definitions.get(kind, "")))
-        for row in _rows(database):
+        if path.stat().st_size % MIN_PAGE_BYTES:
+            cut = [Damage("it is cut off")]
+        for row in chain(_rows(database), cut):
             if isinstance(row, Damage):
                 yield row
             elif isinstance(row[2], int) and isinstance(row[3], bytes):
