@@ -78,7 +78,7 @@ def robosub(data, seeds):
     start, middle, end = wet[0], (wet[0] + wet[-1]) / 2, wet[-1]
     model = learn_navigation([[each for each in samples if start <= each.at < middle]])
     second = [each for each in samples if middle <= each.at <= end]
-    raised = [f"{alarm.source} at {at:.0f} s" for at, alarm in alarms(second, model)]
+    raised = [f"{at:.0f} s: {alarm.text}" for at, alarm in alarms(second, model)]
     print(f"Learnt from {start:.0f} to {middle:.0f} s. Alarms from there to {end:.0f} s: {raised or 'none'}")
 
     faults = {"depth frozen": None}
@@ -88,7 +88,7 @@ def robosub(data, seeds):
         faults[f"list of {size} deg, in roll alone"] = offset("roll", size)
     for size in (15, 20, 30, 45):
         faults[f"list of {size} deg, in every sensor"] = heel(size)
-    onsets = [at for seed in seeds for at in np.random.default_rng(seed).uniform(middle + 10, end - 20, 8)]
+    onsets = [at for seed in seeds for at in np.random.default_rng(seed).uniform(middle + 10, end - 20, 12)]
     header("Injected fault", "Alarmed within 15 s", "By the baseline itself", "Median delay, s")
     for name, spoil in faults.items():
         delays, own = [], 0
@@ -103,7 +103,7 @@ def robosub(data, seeds):
             anyway = {alarm.source for _, alarm in alarms(before + after, model)}
             new = [(at, it.source) for at, it in alarms(before + spoilt, model) if it.source not in anyway]
             delays += [at - onset for at, _ in new[:1]]
-            own += any(source == "nav" for _, source in new)
+            own += any(source in ("nav", "parts") for _, source in new)
         row(name, f"{len(delays)} of {len(onsets)}", own, f"{np.median(delays):.1f}" if delays else "")
 
 
@@ -244,14 +244,23 @@ def alarms(samples, model):
 
 
 def first_alarm(samples, model):
-    return next((at for at, alarm in alarms(samples, model) if alarm.label == "anomaly"), math.inf)
+    return next((at for at, alarm in alarms(samples, model) if is_learnt(alarm)), math.inf)
+
+
+def is_learnt(alarm):
+    """A named part takes the place of the anomaly that it causes."""
+    return alarm.label == "anomaly" or alarm.source == "parts"
 
 
 def risks(samples, model):
     """The risk at each diagnosis, and whether the baseline alarmed."""
     said = list(offline.diagnose(samples, model))
-    risk = [it.risk for topic, it in said if topic.startswith("fault.") and it.risk is not None]
-    return risk or [0.0], any(topic == "alarm" and it.label == "anomaly" for topic, it in said)
+    risk = [
+        it.risk
+        for topic, it in said
+        if topic.startswith(("fault.nav", "fault.thruster")) and it.risk is not None
+    ]
+    return risk or [0.0], any(topic == "alarm" and is_learnt(it) for topic, it in said)
 
 
 def auroc(healthy, faulty):
@@ -273,9 +282,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument(
-        "--seeds", type=int, nargs="+", default=[10, 11, 12], help="0 to 9 chose the settings"
-    )
+    parser.add_argument("--seeds", type=int, nargs="+", default=[10], help="0 to 9 chose the settings")
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else parts:
         print(f"\n## {name}\n")

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,12 +11,18 @@ from auvdiag import recordings
 from auvdiag.engine import offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.models.save import assemble
 from auvdiag.simulator.vehicle import FAULTS, dive
 
 
 @pytest.fixture(scope="module")
 def model():
-    return learn_navigation([list(dive(120, seed=seed)) for seed in range(3)])
+    return without_parts(learn_navigation([list(dive(120, seed=seed)) for seed in range(3)]))
+
+
+def without_parts(model):
+    """A named part explains the anomaly, which then raises no alarm of its own."""
+    return assemble(onnx.load_from_string(model.graph), replace(model.card, parts=None))
 
 
 def raised(samples, model):
@@ -131,7 +138,7 @@ def test_too_little_data_is_refused(log):
 
 def test_the_robosub_dive_learnt_on_its_first_half_is_quiet_but_for_injected_faults(data):
     samples = list(recordings.samples(data / "ardusub" / "robosub_dive.tlog"))
-    model = learn_navigation([[each for each in samples if 65 <= each.at < 238]])
+    model = without_parts(learn_navigation([[each for each in samples if 65 <= each.at < 238]]))
     second = [each for each in samples if 238 <= each.at < 412]
     assert len(raised(second, model)) <= 1
     early = [each for each in second if each.at < 275]

@@ -113,7 +113,7 @@ def plan_checks(
         check(pick("gravity", sensed), pick("level", ("roll", "pitch"))),
     ]
     if thrust:
-        tilt = check(pick("level", ("roll", "pitch")), pick("level", causes), disturbable=True)
+        tilt = check(pick("level", ("roll", "pitch")), pick("level", causes))
         checks.append(replace(tilt, floors=(GROSS_TILT_SCATTER,) * len(tilt.judged), caution=0.0))
     if "pressure" in sensed:
         checks += [

@@ -30,8 +30,6 @@ from auvdiag.models.save import assemble
 SPAN_S, MIN_SPAN_STEPS = 5.0, 10
 # Each fold then holds out at least two spans' worth.
 MIN_SPANS = 12
-# Diagnosis starts by this step.
-MAX_MIN_STEPS = 40
 # Figures over a span change little between verdicts at this rate.
 VERDICT_HZ = 2.0
 # Certain evidence alarms after this long, which is longer than a bump, and after this many steps.
@@ -145,7 +143,8 @@ def _outline(name: str, choice: ChannelChoice) -> Card:
         rate_hz=choice.rate_hz,
         min_rate_hz=choice.min_rate_hz(channels),
         window=span,
-        min_steps=min(span, MAX_MIN_STEPS),
+        # Limits are wider until the window has filled.
+        min_steps=span // 2,
         hop=max(1, round(choice.rate_hz / VERDICT_HZ)),
         context=choice.context,
         pwm_stopped=choice.pwm_stopped,
