@@ -27,6 +27,8 @@ class NavSample(Struct, kw_only=True, omit_defaults=True, gc=False):
     # Facts from the sender's profile, where it has one.
     pwm_stopped: float | None = None
     absolute_pressure: bool = False
+    # An autopilot's outputs 7 and 8 where they drive no thruster. Models of format 1 may have learnt them.
+    spare_outputs: dict[str, float | bool | None] | None = None
 
 
 class VibPacket(Struct, kw_only=True, omit_defaults=True, gc=False):

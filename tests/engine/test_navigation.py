@@ -243,3 +243,11 @@ def test_a_clock_in_milliseconds_is_unknown_and_an_alarm():
     assert (rig.last.state, rig.standing) == ("unknown", {"sensor.clock": "bad_clock"})
     rig.step = 40
     assert (rig.run(6).last.state, rig.standing) == ("ok", {})
+
+
+@pytest.mark.parametrize(("version", "state"), [(1, "ok"), (2, "unknown")])
+def test_a_model_of_format_1_still_gets_the_light_that_it_took_for_a_thruster(version, state):
+    rig = Rig(Puppet(format=version, channels=("depth", "pwm8")))
+    for step in range(60):
+        rig.handle(sample(step, spare_outputs={"pwm8": 1100.0}))
+    assert rig.last.state == state

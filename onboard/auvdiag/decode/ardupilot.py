@@ -7,7 +7,7 @@ from typing import Any
 
 from auvdiag.channels import PWMS, is_running
 from auvdiag.decode.ardupilot_depth import WAIT_S, Barometers, Datum
-from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Steps, Values
+from auvdiag.decode.ardupilot_steps import PWM_STOPPED, SPARE, Steps, Values
 from auvdiag.events import AutopilotReport, Utc
 
 UNKNOWN = 0xFFFF
@@ -83,6 +83,8 @@ class Motors:
         self._motors = [
             (index, name) for index, name in enumerate(PWMS) if self._stated.get(index, index < count)
         ]
+        spare = ((PWMS.index(name), key) for key, name in SPARE.items())
+        self._motors += [(index, key) for index, key in spare if not self._stated.get(index, index < count)]
 
 
 class Autopilot:

@@ -11,6 +11,8 @@ Values = dict[str, float | bool | None]
 Decoded = NavSample | AutopilotReport | Utc | Skipped
 
 PWM_STOPPED = 1500.0
+# Keys under which outputs that are no thrusters wait in a step.
+SPARE = {"spare7": "pwm7", "spare8": "pwm8"}
 # Messages stamped this close together are one step. An autopilot spreads a burst over a few 2.5 ms loops.
 SPAN_S = 0.015
 # A step is over once the link has been quiet for this long. Routers pause up to 22 ms within a burst.
@@ -130,5 +132,6 @@ class Steps:
                 input=self.input,
                 pwm_stopped=PWM_STOPPED,
                 absolute_pressure=True,
+                spare_outputs={name: values.pop(key) for key, name in SPARE.items() if key in values} or None,
             )
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from auvdiag.channels import SWITCHES, describe
 from auvdiag.engine.alarms.lifecycle import ROUNDING_S, Timers, lasting
@@ -65,6 +65,7 @@ class NavigationStream:
             for monitor, window in zip(monitors, state.windows.values(), strict=True)
         ]
         cards = [monitor.card for monitor in monitors]
+        self._wants_spare = any(card.format == 1 and {"pwm7", "pwm8"} & {*card.channels} for card in cards)
         stopped = self._limits.pwm_stopped or next(filter(None, (card.pwm_stopped for card in cards)), None)
         self.context.pwm_stopped = state.pwm_stopped or stopped
         self._view = CheckView(
@@ -79,6 +80,8 @@ class NavigationStream:
         else:
             return
         state, screen, context = self.state, self.state.screen, self.context
+        if self._wants_spare and sample.spare_outputs:
+            sample = structs.replace(sample, values=sample.spare_outputs | sample.values)
         self.presence.see(sample.at, sample.t, self._limits)
         before_s = state.timeline.now_s
         arrival, time_s, sender = state.timeline.place(sample)
