@@ -8,8 +8,9 @@ from auvdiag.recordings.flight.layout import FileName, Part
 MAX_FILE_BYTES = 50_000_000
 # Deleting one file then costs at most this share of what is kept.
 FILES_PER_CAP = 8
-# Each segment repeats the models, so on a full disk smaller files would hold little else.
-MIN_FILE_BYTES = 250_000
+# Each segment repeats the models, so many small ones would fill a small disk with little else.
+FILES_PER_DISK = 3
+MIN_FILE_BYTES = 2_000_000
 # What a write must leave free. Vibration gives way first, and alarm state can still grow after both.
 RESERVE_BYTES: dict[Part, int] = {"nav": 250_000, "vib": 2_000_000}
 
@@ -38,7 +39,7 @@ class Retention:
         spare = free_bytes(self._folder) + self._used("vib")
         room: dict[Part, int] = {"vib": spare - RESERVE_BYTES["vib"], "nav": spare + self._used("nav")}
         return {
-            part: min(MAX_FILE_BYTES, cap / FILES_PER_CAP, max(MIN_FILE_BYTES, room[part] / FILES_PER_CAP))
+            part: min(MAX_FILE_BYTES, cap / FILES_PER_CAP, max(MIN_FILE_BYTES, room[part] / FILES_PER_DISK))
             for part, cap in caps.items()
         }
 
