@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import shutil
 import subprocess
 import sys
 
@@ -18,6 +17,7 @@ from auvdiag.replay.summary import Summary
 from auvdiag.report.history import PAGE_POINTS, History
 from auvdiag.report.page import mission_html, write_mission, write_overview
 from auvdiag.report.season import season_of
+from auvdiag.report.watched import Watched
 from auvdiag.simulator import dataset, thruster, vehicle
 from live import auvdiag
 from reported import OK, alarm, status, summary_of
@@ -27,16 +27,6 @@ PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobil
 # A4, less the page's margins.
 PAPER_PX = 703
 WIDEST = "Math.max(...[...document.querySelectorAll('body *')].map(it => it.getBoundingClientRect().right))"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        quiet = ["--disable-gpu", "--disable-quic", "--disable-sync", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 @pytest.fixture
@@ -77,7 +67,9 @@ def mission(played, name="mission", cards=None, points=PAGE_POINTS):
         history.add(summary.to_s, event, messages)
         if isinstance(event, AutopilotReport):
             summary.autopilot.add(summary.to_s, event)
-    return summary, mission_html(summary, history, cards or {}, points)
+    return summary, mission_html(
+        summary, history, Watched(cards or {}, {f"thruster{n}": f"pwm{n}" for n in (1, 2, 5)}), points
+    )
 
 
 def report(folder, played, **more):
@@ -161,7 +153,7 @@ def test_a_gap_has_no_reading_and_the_bands_say_what_the_vehicle_was_doing(tmp_p
 def test_choosing_an_alarm_on_a_short_dive_lands_on_it(short_dive, visit, where):
     page = visit(short_dive)
     assert page.inner_text("h1").lower().startswith("critical alarm: propeller_severe")
-    assert "It knows: added_weight" in page.inner_text("header")
+    assert "It knows: added weight" in page.inner_text("header")
     raised_s = number(page.locator("#alarms .link").first.inner_text())
     page.locator(where).first.click()
     start, end = view(page)
@@ -273,7 +265,7 @@ def test_an_hour_of_noise_fits_three_megabytes(tmp_path):
         for name in range(20):
             t = 60 * minute + np.arange(1200) / 20
             history._add_signal(f"c{name}", np.column_stack((t, t, noise.normal(size=1200))))
-    write_mission(tmp_path / "r.html", summary, mission_html(summary, history, {}, PAGE_POINTS))
+    write_mission(tmp_path / "r.html", summary, mission_html(summary, history, Watched({}, {}), PAGE_POINTS))
     assert 1e6 < (tmp_path / "r.html").stat().st_size < 3e6
 
 

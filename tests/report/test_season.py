@@ -6,6 +6,7 @@ import pytest
 from auvdiag.events import NavSample
 from auvdiag.report.season import season_of, write_csv
 from auvdiag.report.trends import find_trend
+from auvdiag.report.watched import Watched
 from auvdiag.report.wear import WearMeter
 from reported import OK, alarm, summary_of
 
@@ -14,7 +15,7 @@ def measured(rows, rate_hz=10):
     meter = WearMeter()
     for index, row in enumerate(rows):
         meter.add(index / rate_hz, NavSample(values=row, t=index / rate_hz, pwm_stopped=1500), [])
-    return meter.figures({})
+    return meter.figures(Watched({}, {"thruster1": "pwm1", "thruster2": "pwm2"}))
 
 
 def scatter(count, seed=0):

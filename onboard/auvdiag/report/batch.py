@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from auvdiag.engine.setup import uses
 from auvdiag.jobs import as_finished
 from auvdiag.models.model import builtin_names
 from auvdiag.recordings.missions import Mission
@@ -58,15 +57,16 @@ def _replay_one(mission: Mission, choices: Choices, wanted: Wanted, points: int)
     if not (wanted.html or wanted.wear):
         return Outcome(replay(player, wanted.json_lines), None, {})
     from auvdiag.report.history import History
+    from auvdiag.report.watched import Watched
     from auvdiag.report.wear import WearMeter
 
     history, meter, html = History(), WearMeter(), None
     summary = replay(player, wanted.json_lines, [history.add] * wanted.html + [meter.add] * wanted.wear)
     if summary.error:
         return Outcome(summary, None, {})
-    cards = {use.source: player.setup.models[use.model].card for use in uses(player.setup.settings)}
+    watched = Watched.of(player.setup)
     if wanted.html:
         from auvdiag.report.page import mission_html
 
-        html = mission_html(summary, history, cards, points)
-    return Outcome(summary, html, meter.figures(cards) if wanted.wear else {})
+        html = mission_html(summary, history, watched, points)
+    return Outcome(summary, html, meter.figures(watched) if wanted.wear else {})

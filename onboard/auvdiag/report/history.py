@@ -34,7 +34,7 @@ class Key(NamedTuple):
     kind: Kind
     # The channel, the model's source or the thruster.
     owner: str
-    # The fault's label, or the part.
+    # The fault's label, the part, or the channel that is expected.
     label: str = ""
 
 
@@ -136,6 +136,8 @@ class History:
         if source.endswith("nav"):
             filled = [None if each.state == "stale" else each.filled for each in diagnoses]
             self._add_column(Key("filled", source), t, filled)
+        expected = [(each.expected or {}) if isinstance(each, PartsDiagnosis) else {} for each in diagnoses]
+        self._add_columns("expected", source, t, expected)
         parts = [each.parts if isinstance(each, PartsDiagnosis) else {} for each in diagnoses]
         estimates = [{name: part.estimate for name, part in each.items()} for each in parts]
         self._add_columns("estimate", source, t, estimates)

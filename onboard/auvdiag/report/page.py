@@ -4,7 +4,7 @@ import base64
 import functools
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from itertools import takewhile
 from pathlib import Path, PurePath
@@ -12,7 +12,6 @@ from pathlib import Path, PurePath
 import jinja2
 
 from auvdiag.files import replacing
-from auvdiag.models.card import Card
 from auvdiag.replay.printing import extent
 from auvdiag.replay.summary import TONES, Summary, percent
 from auvdiag.report import words
@@ -21,23 +20,23 @@ from auvdiag.report.panels import packed_figure
 from auvdiag.report.season import Season, season_panels
 from auvdiag.report.spectrum import spectra
 from auvdiag.report.vehicle import parts_of
+from auvdiag.report.watched import Watched
 from auvdiag.text import printable
 
 SCRIPTS = ("plot.js", "timeline.js", "mission.js", "overview.js")
 
 
-def mission_html(summary: Summary, history: History, cards: Mapping[str, Card], points: int) -> str:
-    """A mission's part of a page, with at most about `points` readings. `cards` are by source."""
+def mission_html(summary: Summary, history: History, watched: Watched, points: int) -> str:
+    """A mission's part of a page, with at most about `points` readings."""
     history.flush()
     history.thin(min(points, PAGE_POINTS))
     return _render(
         "mission.html",
         summary=summary,
-        cards=cards,
-        parts=parts_of(history, summary),
-        healthy={name: band for card in cards.values() for name, band in card.healthy.items()},
-        spectra=spectra(history, summary, cards),
-        figure=packed_figure(history, summary, cards),
+        watched=watched,
+        parts=parts_of(history, summary, watched),
+        spectra=spectra(history, summary, watched),
+        figure=packed_figure(history, summary, watched),
         thinned_s=max((series.resolution_s for series in history.series.values()), default=0.0),
     )
 

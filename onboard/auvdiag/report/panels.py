@@ -6,7 +6,7 @@ Lines and alarms carry tags, such as "channel depth". Choosing an alarm brings u
 import base64
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -15,11 +15,11 @@ import numpy as np
 
 from auvdiag.channels import PWMS
 from auvdiag.messages import Alarm
-from auvdiag.models.card import Card
 from auvdiag.replay.summary import Summary
 from auvdiag.report.history import History, Key
 from auvdiag.report.series import Lane, Series
-from auvdiag.report.words import part_name, source_name, thruster_number, unit_of
+from auvdiag.report.watched import Watched
+from auvdiag.report.words import part_name, source_name, unit_of
 from auvdiag.text import printable
 
 Json = dict[str, Any]
@@ -52,15 +52,17 @@ PART_CHANNELS = {
 }
 # Further kinds of alarm share the last lane.
 MAX_ALARM_LANES = 6
+# The line of a label that never scores this much would lie on the axis.
+LEAST_SCORE = 0.02
 
 
-def packed_figure(history: History, summary: Summary, cards: Mapping[str, Card]) -> str:
+def packed_figure(history: History, summary: Summary, watched: Watched) -> str:
     """Deflated and in base64: the length of the JSON, the JSON, then the lines' numbers in its order.
 
     Those are 32 bits each: a line's steps in time in ms, then its values. Their first bytes come first, then
     their second bytes and so on, which deflates far better.
     """
-    panels = [*_part_panels(history), *_vibration_panels(history), *_signal_panels(history, cards)]
+    panels = [*_part_panels(history, watched), *_vibration_panels(history), *_signal_panels(history, watched)]
     panels += _model_panels(history)
     words = [np.empty(0, "<u4")]
     for line in (line for panel in panels for line in panel["lines"]):
@@ -81,7 +83,7 @@ def packed_figure(history: History, summary: Summary, cards: Mapping[str, Card])
                 "since": episode.since_s,
                 "raised": episode.raised_s,
                 "severity": episode.alarm.severity,
-                "tags": _alarm_tags(episode.alarm, cards),
+                "tags": _alarm_tags(episode.alarm, watched),
                 "expected": {f"channel {name}": it for name, it in (episode.alarm.expected or {}).items()},
             }
             for episode in summary.alarms
@@ -102,16 +104,21 @@ def _printable(item: Any) -> Any:
     return printable(item) if isinstance(item, str) else item
 
 
-def _alarm_tags(alarm: Alarm, cards: Mapping[str, Card]) -> list[str]:
+def _alarm_tags(alarm: Alarm, watched: Watched) -> list[str]:
+    """The most telling first. A classifier names no channel, so it gets all that it reads."""
     channels = [*alarm.channels, *(alarm.measured or ()), *PART_CHANNELS.get(alarm.part or "", ())]
-    tags = [f"part {alarm.part}", f"label {alarm.source} {alarm.label}"]
-    if number := thruster_number(alarm.part or ""):
-        channels += [f"pwm{number}", "current"]
-    if thruster := alarm.source.partition("thruster.")[2]:
-        tags.append(f"vibration {thruster}")
-    elif not channels and alarm.source in cards:
-        channels += cards[alarm.source].channels
-    return [*tags, *(f"channel {name}" for name in channels)]
+    if alarm.part in watched.thrusters:
+        channels += [watched.thrusters[alarm.part], "current"]
+    thruster = alarm.source.partition("thruster.")[2]
+    tags = [
+        f"part {alarm.part}",
+        f"vibration {thruster or alarm.part}",
+        *(f"channel {name}" for name in channels),
+    ]
+    tags.append(f"label {alarm.source} {alarm.label}")
+    if not (channels or thruster) and alarm.source in watched.cards:
+        tags += [f"channel {name}" for name in watched.cards[alarm.source].channels]
+    return tags
 
 
 def _panel(title: str, unit: str, lines: list[Json], **more: object) -> Json:
@@ -126,14 +133,13 @@ def _of_kind(history: History, kind: str) -> list[tuple[Key, Series]]:
     return [(key, series) for key, series in history.series.items() if key.kind == kind]
 
 
-def _part_panels(history: History) -> Iterator[Json]:
+def _part_panels(history: History, watched: Watched) -> Iterator[Json]:
     lines = {
         key.label: _line(part_name(key.label), series, f"part {key.label}")
         for key, series in _of_kind(history, "estimate")
     }
-    buoyancy, battery = lines.pop("buoyancy", None), lines.pop("battery", None)
-    if lines:
-        thrusters = [lines[name] for name in sorted(lines, key=lambda name: thruster_number(name) or 0)]
+    buoyancy, battery = lines.get("buoyancy"), lines.get("battery")
+    if thrusters := [lines[name] for name in watched.thrusters if name in lines]:
         yield _panel("Share of healthy thrust", "%", thrusters, span=[0, 1.1])
     if buoyancy:
         yield _panel("Buoyancy gained, of one thruster's full thrust", "%", [buoyancy], span=[-0.1, 0.1])
@@ -144,7 +150,8 @@ def _part_panels(history: History) -> Iterator[Json]:
 def _model_panels(history: History) -> Iterator[Json]:
     probabilities = defaultdict(list)
     for key, series in _of_kind(history, "probability"):
-        probabilities[key.owner].append(_line(key.label, series, f"label {key.owner} {key.label}"))
+        if series.values.max() >= LEAST_SCORE:
+            probabilities[key.owner].append(_line(key.label, series, f"label {key.owner} {key.label}"))
     for source, lines in probabilities.items():
         yield _panel(f"{source_name(source)}: the model's scores", "", lines, span=[0, 1])
     # Fixed scales, so that a negligible figure never fills a panel.
@@ -166,10 +173,10 @@ def _vibration_panels(history: History) -> Iterator[Json]:
             yield _panel(title, "g", lines, span=[0, 0])
 
 
-def _signal_panels(history: History, cards: Mapping[str, Card]) -> Iterator[Json]:
+def _signal_panels(history: History, watched: Watched) -> Iterator[Json]:
     signals = {key.owner: series for key, series in _of_kind(history, "signal")}
     expected = {key.label: series for key, series in _of_kind(history, "expected")}
-    healthy = {name: band for card in cards.values() for name, band in card.healthy.items()}
+    healthy = watched.healthy
     grouped = {name for names in GROUPS.values() for name in names}
     for title, names in [*GROUPS.items(), *((name, (name,)) for name in signals if name not in grouped)]:
         # An unused output reads zero.

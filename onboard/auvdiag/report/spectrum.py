@@ -1,6 +1,5 @@
 """The spectrum behind each vibration alarm, beside a healthy one."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from auvdiag.replay.clock import Clock
 from auvdiag.replay.summary import Summary
 from auvdiag.report.history import History
 from auvdiag.report.vibration import Clip, Evidence
+from auvdiag.report.watched import Watched
 
 # Most faults of a thruster show within this many multiples of its shaft's speed.
 ORDERS = 16
@@ -21,13 +21,13 @@ FLOOR_G = 1e-5
 MAX_SPEED_RATIO = 1.4
 
 
-def spectra(history: History, summary: Summary, cards: Mapping[str, Card]) -> dict[str, Any]:
+def spectra(history: History, summary: Summary, watched: Watched) -> dict[str, Any]:
     """By the alarm's id, for alarms that a model raised."""
     return {
-        alarm_id: _compare(evidence, cards[episode.alarm.source], summary.clock)
+        alarm_id: _compare(evidence, watched.cards[episode.alarm.source], summary.clock)
         for vibration in history.vibration.values()
         for alarm_id, evidence in vibration.evidence.items()
-        if (episode := summary.episodes.get(alarm_id)) and episode.alarm.source in cards
+        if (episode := summary.episodes.get(alarm_id)) and episode.alarm.source in watched.cards
     }
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from auvdiag.channels import describe
 from auvdiag.replay.summary import Summary
 from auvdiag.report.history import History
-from auvdiag.report.words import part_name, thruster_number
+from auvdiag.report.watched import Watched
+from auvdiag.report.words import part_name
 
 # Sensors that are drawn whenever the recording has them. Others appear only with an alarm.
 SENSORS = ("depth", "imu", "battery", "hull")
@@ -23,15 +24,15 @@ class Part(NamedTuple):
     alarm: int | None = None
 
 
-def parts_of(history: History, summary: Summary) -> list[Part]:
+def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]:
     sensors = {describe(key.owner).sensor for key in history.series if key.kind == "signal"}
     parts = {name: Part(part_name(name), "unknown", "no alarm") for name in SENSORS if name in sensors}
     for name in history.vibration:
         sources = [each for key, each in summary.sources.items() if key.partition("thruster.")[2] == name]
         judged = any(each.counts.keys() - {"starting", "unknown", "stale"} for each in sources)
         parts[name] = Part(name, *(("ok", "ok") if judged else ("unknown", "not judged")), is_thruster=True)
-    for name, status in sorted(history.parts.items(), key=lambda item: thruster_number(item[0]) or 0):
-        is_thruster = name in history.vibration or thruster_number(name) is not None
+    for name, status in history.parts.items():
+        is_thruster = name in watched.thrusters
         tone, state = {"ok": ("ok", "ok"), "fault": ("unknown", f"{status.label}?")}.get(
             status.state, ("unknown", "not judged")
         )
@@ -41,7 +42,7 @@ def parts_of(history: History, summary: Summary) -> list[Part]:
     for index, episode in enumerate(summary.alarms):
         alarm = episode.alarm
         name = alarm.part or alarm.source.partition("thruster.")[2] or "vehicle"
-        part = parts.get(name) or Part(part_name(name), "", "", thruster_number(name) is not None)
+        part = parts.get(name) or Part(part_name(name), "", "", name in watched.thrusters)
         if part.alarm is None:
             state = alarm.label + ("" if episode.cleared_s is None else ", cleared")
             parts[name] = part._replace(tone=alarm.severity, state=state.replace("_", " "), alarm=index)

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from auvdiag.channels import CHANNELS, PWMS, SURFACE_M, is_running
 from auvdiag.events import Event, NavSample
 from auvdiag.messages import Message, PartsDiagnosis
-from auvdiag.models.card import Card
 from auvdiag.report.series import Doubles
-from auvdiag.report.words import thruster_number
+from auvdiag.report.watched import Watched
 
 MEASURED = (
     "depth",
@@ -37,6 +36,8 @@ CLIMB_S = 5.0
 HOVER_SHARE = 0.25
 # Less than this under water is a dip, whose trim and hull pressure say nothing.
 LEAST_S = 30.0
+# Parts that fail at once or not at all.
+UNFOLLOWED = ("depth", "propulsion")
 ZERO_CELSIUS_K = 273.15
 
 Figure = tuple[str, float]
@@ -49,7 +50,6 @@ class WearMeter:
         self._pwm_stopped: float | None = None
         # For each figure of a part: its estimates times their weights, and the weights.
         self._sums: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
-        self._parts: set[str] = set()
 
     def add(self, seconds: float, event: Event, messages: list[Message]) -> None:
         if type(event) is NavSample:
@@ -69,7 +69,7 @@ class WearMeter:
             if type(body) is PartsDiagnosis:
                 self._add_estimates(body)
 
-    def figures(self, cards: Mapping[str, Card]) -> dict[str, float]:
+    def figures(self, watched: Watched) -> dict[str, float]:
         """Only what the dive's channels and models give."""
         if len(self._seconds) < 2:
             return {}
@@ -77,32 +77,34 @@ class WearMeter:
         held_s = np.diff(t, append=t[-1]).clip(max=MAX_HOLD_S)
         read = dict(zip(MEASURED, np.array(self._rows, float).reshape(len(t), -1).T, strict=True))
         wet = read["depth"] > SURFACE_M
-        stopped = self._pwm_stopped or next((card.pwm_stopped for card in cards.values()), None)
-        figures = [*_use(read, held_s, wet), *self._thruster_hours(read, held_s, stopped)]
+        stopped = self._pwm_stopped or next((card.pwm_stopped for card in watched.cards.values()), None)
+        figures = [*_use(read, held_s, wet), *_thruster_hours(read, held_s, watched, stopped)]
         figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
         if held_s[wet].sum() >= LEAST_S:
             figures += [*_trim(t, read, wet), *_hull(t, read, wet)]
         return {name: float(f"{value:.4g}") for name, value in figures if math.isfinite(value)}
 
     def _add_estimates(self, diagnosis: PartsDiagnosis) -> None:
+        """Weighted by their certainty, since a thruster's state shows only as it is used."""
         for name, part in diagnosis.parts.items():
-            self._parts.add(name)
-            if part.estimate is not None and part.uncertainty and part.state in ("ok", "fault"):
-                sums = self._sums[
-                    {"buoyancy": name, "battery": "battery_ohms"}.get(name, f"{name}_thrust_share")
-                ]
-                sums[0] += part.estimate / part.uncertainty**2
-                sums[1] += 1 / part.uncertainty**2
+            if name not in UNFOLLOWED and part.uncertainty and part.state in ("ok", "fault"):
+                estimate = {"buoyancy": name, "battery": "battery_ohms"}.get(name, f"{name}_thrust_share")
+                for figure, value in (
+                    (estimate, part.estimate),
+                    (f"{name}_current_share", part.current_share),
+                ):
+                    if value is not None:
+                        sums = self._sums[figure]
+                        sums[0] += value / part.uncertainty**2
+                        sums[1] += 1 / part.uncertainty**2
 
-    def _thruster_hours(
-        self, read: dict[str, Doubles], held_s: Doubles, stopped: float | None
-    ) -> Iterator[Figure]:
-        """Of the outputs that the model takes for thrusters, or with no such model, of all in use."""
-        known = {thruster_number(name) for name in self._parts} - {None}
-        for number, name in enumerate(PWMS, 1):
-            if stopped is not None and (number in known if known else (read[name] > 0).any()):
-                running = is_running(read[name], stopped) & (read["armed"] != 0)
-                yield f"thruster{number}_hours", held_s[running].sum() / 3600
+
+def _thruster_hours(
+    read: dict[str, Doubles], held_s: Doubles, watched: Watched, stopped: float | None
+) -> Iterator[Figure]:
+    for part, name in watched.thrusters.items():
+        if stopped is not None and (read[name] > 0).any():
+            yield f"{part}_hours", held_s[is_running(read[name], stopped) & (read["armed"] != 0)].sum() / 3600
 
 
 def _use(read: dict[str, Doubles], held_s: Doubles, wet: NDArray[np.bool_]) -> Iterator[Figure]:

@@ -18,15 +18,8 @@ def quantity(value: float, channel: str) -> str:
     return f"{round(value, 3) + 0:.5g}" + (unit if unit.startswith("°") else f" {unit}").rstrip()
 
 
-def thruster_number(part: str) -> int | None:
-    found = re.fullmatch(r"thruster([0-9]{1,2})", part)
-    return int(found[1]) if found else None
-
-
 def part_name(part: str) -> str:
-    number = thruster_number(part)
-    if number is not None:
-        return f"Thruster {number}"
+    part = re.sub(r"^thruster([0-9]+)$", r"thruster \1", part)
     return "IMU" if part == "imu" else part[:1].upper() + part[1:]
 
 
