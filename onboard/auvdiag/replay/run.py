@@ -64,7 +64,7 @@ class _JsonLines:
         for entry in entries:
             line = AutopilotLine(text=entry.text, mode=entry.mode, priority=entry.priority, seq=self._seq)
             line.uptime_s, self._seq = self._uptime_s + entry.seconds, self._seq + 1
-            sys.stdout.buffer.write(as_json("autopilot", self._stamp(line), file=self._file))  # type: ignore[arg-type]
+            sys.stdout.buffer.write(as_json("autopilot", self._stamp(line), file=self._file))
 
     @property
     def _file(self) -> str:

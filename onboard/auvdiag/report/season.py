@@ -91,6 +91,12 @@ class Season(Struct):
         return max(counts, default=0) >= LEAST_DIVES
 
     @property
+    def caveat(self) -> str:
+        if any(measure is MEASURES[0] for measure, _, _ in self.names):
+            return ""
+        return "Thrust was not measured: that needs commands in the logs, and a model from `auvdiag baseline`."
+
+    @property
     def headline(self) -> str:
         if count := len(self.changes):
             return f"{_spelt(count).capitalize()} lasting change{'s' * (count > 1)}"
@@ -128,12 +134,13 @@ def season_text(season: Season) -> str:
         for number, dive in enumerate(season.dives, 1)
     ]
     lines = [f"{season.headline}.", *(f"  {printable(change.text)}" for change in season.changes)]
+    lines += filter(None, [season.caveat])
     return "\n".join([table(("DIVE", "FILE", "BEGAN", "SECONDS", "JUDGED", "VERDICT"), rows), "", *lines])
 
 
 def season_panels(season: Season) -> dict[str, Any]:
     changed = {change.figure: change.dive for change in season.changes}
-    panels: dict[Measure, list[object]] = {}
+    panels: dict[Measure, list[dict[str, Any]]] = {}
     for measure, name, owner in season.names:
         values = [dive.figures.get(name) for dive in season.dives]
         panels.setdefault(measure, []).append({"name": owner, "values": values, "changed": changed.get(name)})
@@ -147,11 +154,17 @@ def season_panels(season: Season) -> dict[str, Any]:
                 "title": measure.title,
                 "unit": measure.unit,
                 "lines": lines,
-                "span": None if measure.least else [0, 0],
+                "span": _span(measure, lines[0]["values"]),
             }
             for measure, lines in panels.items()
         ],
     }
+
+
+def _span(measure: Measure, values: list[float | None]) -> list[float]:
+    """The least that a panel's axis covers, so that mere scatter looks small."""
+    first = next(value for value in values if value is not None)
+    return [first - measure.least, first + measure.least] if measure.least else [0, 0]
 
 
 def write_csv(path: Path, season: Season) -> None:

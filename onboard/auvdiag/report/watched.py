@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from auvdiag.channels import PWMS
 from auvdiag.engine.monitors.parts import LABELS
-from auvdiag.engine.setup import Setup, uses
+from auvdiag.engine.setup import PARTS, Setup
 from auvdiag.models.card import UNKNOWN_FAULT, Card
 
 
@@ -13,15 +13,18 @@ class Watched(NamedTuple):
     cards: dict[str, Card]
     # Each thruster's command, by its configured name or else its output's number. With no model of them, all.
     thrusters: dict[str, str]
+    pwm_stopped: float | None = None
 
     @classmethod
     def of(cls, setup: Setup) -> "Watched":
-        cards = {use.source: setup.models[use.model].card for use in uses(setup.settings)}
-        cards |= {"parts": card for card in cards.values() if card.parts}
-        parts = cards["parts"].parts if "parts" in cards else None
+        cards = setup.cards()
+        parts = cards[PARTS].parts if PARTS in cards else None
         named = {each.channel: each.name for each in setup.settings.thruster}
         commands = parts.thrusters if parts else PWMS
-        return cls(cards, {named.get(name) or f"thruster{PWMS.index(name) + 1}": name for name in commands})
+        thrusters = {named.get(name) or f"thruster{PWMS.index(name) + 1}": name for name in commands}
+        stated = [parts.pwm_stopped if parts else setup.settings.sensors.pwm_stopped]
+        stated += [card.pwm_stopped for card in cards.values()]
+        return cls(cards, thrusters, next((each for each in stated if each is not None), None))
 
     @property
     def healthy(self) -> dict[str, tuple[float, float]]:
@@ -30,10 +33,10 @@ class Watched(NamedTuple):
     def faults(self, source: str) -> list[str]:
         """The labels that a source can raise."""
         card = self.cards[source]
-        if source == "parts" and card.parts:
+        if source == PARTS and card.parts:
             lacking = ("added_weight", "lost_weight") * (not card.parts.buoyancy)
             lacking += ("high_resistance",) * (not card.parts.battery_ohms)
             return [label for label in LABELS if label not in lacking]
-        others = {UNKNOWN_FAULT: card.open_set, "stuck": card.stuck, "not_following": card.actuators}
+        others = {UNKNOWN_FAULT: card.open_set, "stuck": card.propulsion, "not_following": card.actuators}
         own = [label for index, label in enumerate(card.labels) if index != card.normal]
         return own + [label for label, known in others.items() if known]

@@ -77,7 +77,7 @@ class WearMeter:
         held_s = np.diff(t, append=t[-1]).clip(max=MAX_HOLD_S)
         read = dict(zip(MEASURED, np.array(self._rows, float).reshape(len(t), -1).T, strict=True))
         wet = read["depth"] > SURFACE_M
-        stopped = self._pwm_stopped or next((card.pwm_stopped for card in watched.cards.values()), None)
+        stopped = self._pwm_stopped or watched.pwm_stopped
         figures = [*_use(read, held_s, wet), *_thruster_hours(read, held_s, watched, stopped)]
         figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
         if held_s[wet].sum() >= LEAST_S:
