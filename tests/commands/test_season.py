@@ -5,9 +5,27 @@ import shutil
 import pytest
 
 from auvdiag.models.model import BUILTIN
+from auvdiag.simulator import rov
 from auvdiag.simulator.dataset import write_csv
 from auvdiag.simulator.vehicle import dive
 from live import auvdiag
+
+
+def test_a_simulated_season_tells_of_its_one_wearing_thruster(tmp_path):
+    write_csv(tmp_path / "learn.csv", rov.dive(300, seed=99))
+    auvdiag("baseline", tmp_path / "learn.csv", "--out", tmp_path / "m.onnx")
+    (tmp_path / "dives").mkdir()
+    for number, share in enumerate([1, 1, 1, 1, 1, 0.9, 0.8, 0.7, 0.6]):
+        worn = [rov.Fault("weak_thrust", thruster=3, size=share)]
+        write_csv(tmp_path / f"dives/{number}.csv", rov.dive(150, seed=number, faults=worn))
+    season = json.loads(
+        auvdiag("season", tmp_path / "dives", "--model", tmp_path / "m.onnx", "--json").stdout
+    )
+    changes = {change["figure"]: change for change in season["changes"]}
+    assert changes.keys() <= {"thruster3_thrust_share", "thruster3_current_share"}
+    assert changes["thruster3_thrust_share"]["now"] == pytest.approx(0.6, abs=0.12)
+    figures = season["dives"][0]["figures"]
+    assert figures.keys() >= {"thruster8_hours", "roll_trim_deg", "buoyancy", "battery_ohms", "energy_wh"}
 
 
 def test_the_gliders_roll_steps_on_the_26th_of_june(data):

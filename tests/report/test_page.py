@@ -26,6 +26,9 @@ MARKUP = '</script></template><i>x</i><img src="y">&amp;{{x}}'
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 # A4, less the page's margins.
 PAPER_PX = 703
+BLUE_AT = """(canvas, share) => canvas.getContext("2d")
+    .getImageData(canvas.width * share, 0, 1, canvas.height).data
+    .some((blue, at, pixels) => at % 4 === 2 && blue - pixels[at - 2] > 100)"""
 WIDEST = "Math.max(...[...document.querySelectorAll('body *')].map(it => it.getBoundingClientRect().right))"
 
 
@@ -133,12 +136,19 @@ def test_the_real_dive_reads_as_its_log_does_and_shows_the_low_battery(data, tmp
 
 
 def test_a_gap_has_no_reading_and_the_bands_say_what_the_vehicle_was_doing(tmp_path, visit):
-    rows = [None if 100 < n < 218 else {"depth": n / 100, "armed": n > 20} for n in range(400)]
+    rows = [None if 100 < n < 218 else {"depth": n / 100, "armed": n > 20, "roll": 1.0} for n in range(400)]
     played = samples(rows)
+    played[102:102] = [(NavSample(values={"pitch": 1.0}, t=at / 9, at=at / 9), []) for at in range(46, 97)]
+    played[101:] = sorted(played[101:], key=lambda pair: pair[0].at)
     played.insert(60, (AutopilotReport(at=3, mode="ALT_HOLD", text="Low battery", priority=4), []))
     page = visit(report(tmp_path, played))
     assert hover(page, "Depth", 8)[1] == ["–"]
-    assert hover(page, "Gaps", 8)[1] == ["5.9 s: every channel"]
+    assert hover(page, "Gaps", 8)[1] == ["5.9 s: depth, roll"]
+    panel(page, "Roll").get_by_role("button", name="pitch").click()
+    assert [panel(page, "Roll").locator("canvas").evaluate(BLUE_AT, share) for share in (0.2, 0.4)] == [
+        True,
+        False,
+    ]
     for lane, seconds, shown in [
         ("Armed", 0.5, "disarmed"),
         ("Armed", 15, "armed"),

@@ -24,7 +24,7 @@ def scatter(count, seed=0):
 
 def test_a_dive_is_measured_for_use_trim_and_the_hulls_vacuum_whatever_its_warming():
     def row(step):
-        hours, kelvin = step / 36_000, 290 + step / 360
+        hours, kelvin = step / 36_000, 300 - 10 * 0.999**step
         return {
             "depth": 5.0 + max(0, step - 2400) / 20,
             "roll": 2.0 if step < 2400 else 30.0,
@@ -33,7 +33,7 @@ def test_a_dive_is_measured_for_use_trim_and_the_hulls_vacuum_whatever_its_warmi
             "voltage": 15.0,
             "current": 10.0 if step != 99 else 1e9,
             "hull_temperature": kelvin - 273.15,
-            "hull_pressure": (700 + 40 * hours) * kelvin / 295,
+            "hull_pressure": 700 * (1 + 0.7 * (kelvin - 295) / 295) + 40 * hours,
         }
 
     expected = {"hours_submerged": 0.1, "thruster1_hours": 0.025, "energy_wh": 15, "charge_ah": 1}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from auvdiag.channels import MAX_CHANNELS, SURFACE_M
 from auvdiag.events import Event, NavSample, VibPacket
 from auvdiag.messages import AlarmChange, Diagnosis, Message, PartsDiagnosis, PartStatus
+from auvdiag.models.parts.estimator import BLOCK_S
 from auvdiag.report.series import Doubles, Lane, Series
 from auvdiag.report.vibration import Vibration
 from auvdiag.settings import MAX_THRUSTERS
@@ -137,7 +138,8 @@ class History:
             filled = [None if each.state == "stale" else each.filled for each in diagnoses]
             self._add_column(Key("filled", source), t, filled)
         expected = [(each.expected or {}) if isinstance(each, PartsDiagnosis) else {} for each in diagnoses]
-        self._add_columns("expected", source, t, expected)
+        # What is published holds for the block before it.
+        self._add_columns("expected", source, (t - BLOCK_S).clip(0), expected)
         parts = [each.parts if isinstance(each, PartsDiagnosis) else {} for each in diagnoses]
         estimates = [{name: part.estimate for name, part in each.items()} for each in parts]
         self._add_columns("estimate", source, t, estimates)

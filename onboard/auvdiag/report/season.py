@@ -74,9 +74,12 @@ class Season(Struct):
     @property
     def names(self) -> list[tuple[Measure, str, str]]:
         """Each figure that any dive has, in order: its measure, its name and whose it is."""
-        names = sorted({name for dive in self.dives for name in dive.figures}, key=lambda it: (len(it), it))
+        names = sorted(
+            {name for dive in self.dives for name in dive.figures},
+            key=lambda it: (it.startswith("median"), len(it), it),
+        )
         return [
-            (measure, name, part_name(found[1]))
+            (measure, name, "The median thruster" if found[1] == "median" else part_name(found[1]))
             for measure in MEASURES
             for name in names
             if (found := re.fullmatch(measure.pattern, name))
@@ -94,7 +97,9 @@ class Season(Struct):
     def caveat(self) -> str:
         if any(measure is MEASURES[0] for measure, _, _ in self.names):
             return ""
-        return "Thrust was not measured: that needs commands in the logs, and a model from `auvdiag baseline`."
+        return (
+            "Thrust was not measured: that needs commands in the logs, and a model from `auvdiag baseline`."
+        )
 
     @property
     def headline(self) -> str:

@@ -36,6 +36,10 @@ CLIMB_S = 5.0
 HOVER_SHARE = 0.25
 # Less than this under water is a dip, whose trim and hull pressure say nothing.
 LEAST_S = 30.0
+# Of fewer thrusters, or ones that have mostly failed, the median is no sound one.
+LEAST_PEERS, LEAST_MEDIAN = 3, 0.5
+# The hull's air warms by between these shares of what its thermometer, on a circuit board, does.
+AIR_WARMING = (0.5, 1.0)
 # Parts that fail at once or not at all.
 UNFOLLOWED = ("depth", "propulsion")
 ZERO_CELSIUS_K = 273.15
@@ -66,8 +70,8 @@ class WearMeter:
                 self._seconds.append(seconds)
                 self._rows.extend(latest.values())
         for _, body in messages:
-            if type(body) is PartsDiagnosis:
-                self._add_estimates(body)
+            if type(body) is PartsDiagnosis and self._seconds:
+                self._add_estimates(seconds, body)
 
     def figures(self, watched: Watched) -> dict[str, float]:
         """Only what the dive's channels and models give."""
@@ -79,15 +83,16 @@ class WearMeter:
         wet = read["depth"] > SURFACE_M
         stopped = self._pwm_stopped or watched.pwm_stopped
         figures = [*_use(read, held_s, wet), *_thruster_hours(read, held_s, watched, stopped)]
-        figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
+        figures += _apart({name: total / weight for name, (total, weight) in self._sums.items()}).items()
         if held_s[wet].sum() >= LEAST_S:
             figures += [*_trim(t, read, wet), *_hull(t, read, wet)]
         return {name: float(f"{value:.4g}") for name, value in figures if math.isfinite(value)}
 
-    def _add_estimates(self, diagnosis: PartsDiagnosis) -> None:
-        """Weighted by their certainty, since a thruster's state shows only as it is used."""
+    def _add_estimates(self, seconds: float, diagnosis: PartsDiagnosis) -> None:
+        """The later and surer count for more: each dive's estimates start from a healthy vehicle's."""
         for name, part in diagnosis.parts.items():
             if name not in UNFOLLOWED and part.uncertainty and part.state in ("ok", "fault"):
+                weight = ((1 + seconds - self._seconds[0]) / part.uncertainty) ** 2
                 estimate = {"buoyancy": name, "battery": "battery_ohms"}.get(name, f"{name}_thrust_share")
                 for figure, value in (
                     (estimate, part.estimate),
@@ -95,8 +100,17 @@ class WearMeter:
                 ):
                     if value is not None:
                         sums = self._sums[figure]
-                        sums[0] += value / part.uncertainty**2
-                        sums[1] += 1 / part.uncertainty**2
+                        sums[0] += value * weight
+                        sums[1] += weight
+
+
+def _apart(figures: dict[str, float]) -> dict[str, float]:
+    """Each thruster against the median one, which is told apart: a payload or a battery moves all alike."""
+    for suffix in ("_thrust_share", "_current_share"):
+        shares = {name: value for name, value in figures.items() if name.endswith(suffix)}
+        if len(shares) >= LEAST_PEERS and (median := float(np.median([*shares.values()]))) > LEAST_MEDIAN:
+            figures |= {name: value / median for name, value in shares.items()} | {f"median{suffix}": median}
+    return figures
 
 
 def _thruster_hours(
@@ -133,7 +147,11 @@ def _hull(t: Doubles, read: dict[str, Doubles], wet: NDArray[np.bool_]) -> Itera
     pressure, kelvin = read["hull_pressure"], read["hull_temperature"] + ZERO_CELSIUS_K
     known = wet & np.isfinite(pressure * kelvin)
     if known.any() and np.ptp(t[known]) >= LEAST_S:
-        rows = np.column_stack((t, pressure * np.median(kelvin[known]) / kelvin))[known]
+        t, pressure, kelvin = t[known], pressure[known], kelvin[known]
+        warming = (kelvin / np.median(kelvin) - 1) * np.median(pressure)
+        # Warming levels off and a leak does not, which tells them apart.
+        fitted = np.linalg.lstsq(np.column_stack((warming, t - t[0], np.ones(len(t)))), pressure)[0]
+        rows = np.column_stack((t, pressure - np.clip(fitted[0], *AIR_WARMING) * warming))
         # Medians, so that a spike counts for nothing.
         seconds, hpa = np.subtract(*(np.median(half, axis=0) for half in np.array_split(rows, 2)[::-1]))
         yield "hull_pressure_rise_hpa_per_h", 3600 * hpa / seconds

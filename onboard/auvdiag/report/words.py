@@ -15,7 +15,10 @@ def unit_of(channel: str) -> str:
 
 def quantity(value: float, channel: str) -> str:
     unit = unit_of(channel)
-    return f"{round(value, 3) + 0:.5g}" + (unit if unit.startswith("°") else f" {unit}").rstrip()
+    return (
+        f"{float(f'{value:.{3 if abs(value) < 100 else 6}g}') + 0:g}"
+        + (unit if unit.startswith("°") else f" {unit}").rstrip()
+    )
 
 
 def part_name(part: str) -> str:

@@ -28,6 +28,7 @@ function quantity(value, unit) {
 function makePlot(parent, panel, data, { height, x, y = {}, hooks = {}, series = () => ({}) }) {
   const box = element("section", "panel"), head = element("div", "head");
   head.append(element("h3", "", panel.title + (panel.unit ? ` (${panel.unit})` : "")));
+  head.classList.toggle("crowded", panel.lines.length > 4);
   const colours = panel.lines.map((line, index) => line.colour ?? COLOURS[index % COLOURS.length]);
   const readouts = panel.lines.map((line, index) => {
     const button = element("button", "", line.name), readout = element("output");

@@ -11,6 +11,9 @@ const DRAG_PX = 6;
 // More lines than this down the page, one for each alarm, would hide the readings.
 const MAX_MARKS = 20;
 
+// Tells uPlot.join that a gap takes in the times at which only other lines have readings.
+const EXPAND_NULLS = 2;
+
 // The index of the last item that is at most `value`, or -1.
 function lastAtMost(items, value, key = (item) => item) {
   let low = -1, high = items.length;
@@ -110,7 +113,7 @@ class Timeline {
   }
 
   addPanel(panel) {
-    const broken = panel.lines.map(withGaps), data = uPlot.join(broken.map(({ table }) => table));
+    const broken = panel.lines.map(withGaps), data = uPlot.join(broken.map(({ table }) => table), broken.map(() => [0, EXPAND_NULLS]));
     const utc = this.figure.utc ?? 0, tagged = (line) => this.chosen?.tags.includes(line.tag);
     const axis = {
       space: 78, incrs: STEPS,
@@ -132,8 +135,8 @@ class Timeline {
         points: { show: false, size: 3, width: 0, fill: colour, filter: dots },
       };
     };
-    // For the chosen alarm, the axis takes in what was expected and the healthy band.
-    const reach = () => panel.lines.filter(tagged).flatMap((line) => [this.chosen.expected[line.tag], ...(line.healthy ?? [])]);
+    // For the chosen alarm, the axis takes in what was expected and the healthy band, unless a line shows better.
+    const reach = () => (panel.lines.some((line) => line.dashed) ? [] : panel.lines).filter(tagged).flatMap((line) => [this.chosen.expected[line.tag], ...(line.healthy ?? [])]);
     const hooks = { drawAxes: [(plot) => this.drawBands(plot, panel)], draw: [(plot) => this.drawMarks(plot, panel)] };
     const x = { axis, scale: { auto: false, range: () => this.view } };
     const made = makePlot(this.root, { ...panel, reach }, data, { height: 116, x, hooks, series });
