@@ -123,6 +123,10 @@ def season_of(dives: Sequence[tuple[Summary, dict[str, float]]]) -> Season:
             season.changes.append(
                 Change(name, trend.kind, first + 1, trend.before, round(trend.now, 4), text)
             )
+    # Thrusters that are driven alike share the blame for a change in current, so only the greatest is told.
+    currents = [each for each in season.changes if re.fullmatch("(?!median).+_current_share", each.figure)]
+    for change in sorted(currents, key=lambda each: abs(each.now - each.before))[:-1]:
+        season.changes.remove(change)
     return season
 
 
