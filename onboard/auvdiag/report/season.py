@@ -152,7 +152,13 @@ def season_panels(season: Season) -> dict[str, Any]:
     panels: dict[Measure, list[dict[str, Any]]] = {}
     for measure, name, owner in season.names:
         values = [dive.figures.get(name) for dive in season.dives]
-        panels.setdefault(measure, []).append({"name": owner, "values": values, "changed": changed.get(name)})
+        line = {
+            "name": owner,
+            "values": values,
+            "changed": changed.get(name),
+            "dashed": name.startswith("median"),
+        }
+        panels.setdefault(measure, []).append(line)
     return {
         "dives": [
             f"Dive {number}: {Path(dive.file).name} {(dive.began or '')[:10]}"
