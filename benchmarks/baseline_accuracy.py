@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import onnx
 from msgspec.structs import replace
 
 from auvdiag import recordings
@@ -23,6 +24,7 @@ from auvdiag.learn.anomaly.vibration import learn_vibration
 from auvdiag.learn.labels import NORMAL, Span
 from auvdiag.learn.missions.scoring import score_dive
 from auvdiag.learn.missions.table import mission_tables
+from auvdiag.models.save import assemble
 from auvdiag.recordings import ReadOptions
 from auvdiag.simulator import thruster, vehicle
 
@@ -77,6 +79,7 @@ def robosub(data, seeds):
     wet = [each.at for each in samples if each.values.get("depth", 0) > SURFACE_M]
     start, middle, end = wet[0], (wet[0] + wet[-1]) / 2, wet[-1]
     model = learn_navigation([[each for each in samples if start <= each.at < middle]])
+    model = assemble(onnx.load_from_string(model.graph), replace(model.card, parts=None))
     second = [each for each in samples if middle <= each.at <= end]
     raised = [f"{at:.0f} s: {alarm.text}" for at, alarm in alarms(second, model)]
     print(f"Learnt from {start:.0f} to {middle:.0f} s. Alarms from there to {end:.0f} s: {raised or 'none'}")
@@ -103,7 +106,7 @@ def robosub(data, seeds):
             anyway = {alarm.source for _, alarm in alarms(before + after, model)}
             new = [(at, it.source) for at, it in alarms(before + spoilt, model) if it.source not in anyway]
             delays += [at - onset for at, _ in new[:1]]
-            own += any(source in ("nav", "parts") for _, source in new)
+            own += any(source == "nav" for _, source in new)
         row(name, f"{len(delays)} of {len(onsets)}", own, f"{np.median(delays):.1f}" if delays else "")
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from auvdiag import recordings
-from auvdiag.engine import offline
+from auvdiag.engine import learning, offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.models.save import assemble
@@ -82,6 +82,17 @@ def test_a_vehicle_that_ignores_its_thrust_commands_is_an_anomaly(model):
 
     assert model.card.origin["follows_thrust"]
     assert offline.last_diagnosis(changed(dive(30, seed=54), commands), model).state == "fault"
+
+
+def test_a_gyro_that_contradicts_the_attitude_is_told_from_odd_motion(model):
+    def inconsistent(samples):
+        *_, view = learning.windows(samples, model.card)
+        prediction = model.predict(view)
+        assert prediction.probabilities[1] > 0.5
+        return prediction.inconsistent
+
+    assert inconsistent(shifted(dive(30, seed=52), "roll_rate", 5, from_t=20))
+    assert not inconsistent(dive(30, seed=51, fault="propeller_severe", fault_at_s=20))
 
 
 def test_a_wild_value_is_a_certain_anomaly_and_not_an_overflow():

@@ -6,7 +6,7 @@ import numpy as np
 
 from auvdiag.events import Floats
 from auvdiag.models.card import Card
-from auvdiag.models.features.response import Response
+from auvdiag.models.features.response import CROSS_CHECKS, Response
 
 # A channel is mentioned if its evidence is this share of the strongest, as for blame.
 MENTIONED_SHARE, MAX_MENTIONED = 1 / 3, 3
@@ -31,7 +31,8 @@ class Explainer:
 
     def __call__(
         self, features: Floats, evidence: Floats, residuals: Floats
-    ) -> tuple[str, dict[str, float], dict[str, float]]:
+    ) -> tuple[str, dict[str, float], dict[str, float], bool]:
+        """The sentence, the measured and expected values, and whether the IMU contradicts itself."""
         # Every phase's block is zero but the present one's.
         figures = features.reshape(-1, len(self._figures)).sum(axis=0).tolist()
         sentences: dict[str, str] = {}
@@ -43,7 +44,7 @@ class Explainer:
             if name in sentences:
                 continue
             value, excess = figures[self._judged[place]], float(residuals[place])
-            if kind in ("gyro", "gravity"):
+            if kind in CROSS_CHECKS:
                 value = figures[self._figures.index(("level", name))]
             pair = (value, value - excess)
             if kind in ("spread", "roughness"):
@@ -52,7 +53,8 @@ class Explainer:
             measured[name + suffix], expected[name + suffix] = (float(f"{each:.3g}") for each in pair)
             now, usual = (f"{each:.3g} {self._units[name]}".rstrip() for each in pair)
             sentences[name] = f"{words.format(name=name, measured=now)} (expected {usual})"
-        return "; ".join(sentences.values()), measured, expected
+        leading, _ = self._figures[self._judged[evidence.argmax()]]
+        return "; ".join(sentences.values()), measured, expected, leading in CROSS_CHECKS
 
     def _size(self, logarithm: float, name: str) -> float:
         return max(0.0, math.exp(min(logarithm, 100.0)) - self._quiet[name])

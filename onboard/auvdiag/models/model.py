@@ -35,6 +35,8 @@ class Prediction(NamedTuple):
     explanation: str | None = None
     measured: dict[str, float] | None = None
     expected: dict[str, float] | None = None
+    # Whether the evidence is that sensors contradict each other, which no failed part would explain.
+    inconsistent: bool = False
     # Set only for a fault that is unlike any label, which is a verdict though it is out of distribution.
     nearest: str | None = None
 

@@ -8,7 +8,7 @@ import numpy as np
 from auvdiag.channels import PWMS, describe
 from auvdiag.learn.anomaly.normal import Check, Matrix, Normal, Windows
 from auvdiag.models.card import Card
-from auvdiag.models.features.response import Figure
+from auvdiag.models.features.response import CROSS_CHECKS, Figure
 
 # How deep the vehicle is, where it heads and the day's air pressure say nothing about its health.
 ONLY_CHANGES = ("depth", "pressure", "yaw")
@@ -78,7 +78,7 @@ def plan_checks(
     ) -> Check:
         gyros = [name for kind, name in judged if kind == "gyro"]
         blurs = pick(
-            "missing agitation" if judged and judged[0][0] in ("gyro", "gravity") else "missing", [""]
+            "missing agitation" if judged and judged[0][0] in CROSS_CHECKS else "missing", [""]
         ) + pick("jitter", gyros)
         return Check(
             judged=tuple(figures.index(figure) for figure in judged),
@@ -151,6 +151,6 @@ def owners(card: Card, figures: Sequence[Figure]) -> Matrix:
     for row, (kind, name) in enumerate(figures):
         if name and kind != "mode":
             shares[row, card.channels.index(name)] = 1.0
-        if kind in ("gyro", "gravity") and name in PARTNERS:
+        if kind in CROSS_CHECKS and name in PARTNERS:
             shares[row, card.channels.index(PARTNERS[name])] = 0.5
     return shares

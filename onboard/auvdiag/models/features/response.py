@@ -24,6 +24,8 @@ from auvdiag.models.features import Extractor, View
 ATTITUDE = ("roll", "pitch", "yaw")
 RATES = ("roll_rate", "pitch_rate", "yaw_rate")
 ACCELERATIONS = ("accel_x", "accel_y", "accel_z")
+# The figures that hold a gyro or an accelerometer against the attitude.
+CROSS_CHECKS = ("gyro", "gravity")
 GRAVITY = 9.81
 FULL_THROTTLE_US = 400.0
 
