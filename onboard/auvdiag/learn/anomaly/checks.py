@@ -108,8 +108,8 @@ def plan_checks(
             thrust + modes,
             disturbable=True,
         ),
-        # Sensors that measure the same motion agree however the vehicle is flown.
-        *(check([gyro], pick("turn", [""])) for gyro in pick("gyro", sensed)),
+        # Sensors that measure the same motion agree however the vehicle is flown, but steel upsets a compass.
+        *(check([gyro], pick("turn", [""]), disturbable="yaw_rate" in gyro) for gyro in pick("gyro", sensed)),
         check(pick("gravity", sensed), pick("level", ("roll", "pitch"))),
     ]
     if thrust:
