@@ -30,9 +30,9 @@ def test_time_with_no_row_is_healthy_and_ignore_cuts_a_fault(tmp_path):
 
 def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path):
     log = touch(tmp_path / "a" / "1.csv")
-    text = '\ufeffFile;From_s;To_s;Label\r\n"a\\1.csv";1,5;;Leak\r\n;;;\r\n'
+    text = '\ufeffFile;From_s;To_s;Label\r\n"a\\1.csv";1,5;1.300;Leak\r\n;;;\r\n'
     (tmp_path / "labels.csv").write_bytes(text.encode())
-    assert brief(spans(log)) == [(0, 1.5, "normal"), (1.5, math.inf, "leak")]
+    assert brief(spans(log)) == [(0, 1.5, "normal"), (1.5, 1300, "leak"), (1300, math.inf, "normal")]
 
 
 def test_a_folder_names_a_fault_if_it_is_known_or_lies_beside_normal(tmp_path):

@@ -106,10 +106,12 @@ def _rows_for(path: Path) -> list[Span]:
 @lru_cache(maxsize=8)
 def _load(table: Path, _version: tuple[int, int]) -> dict[str, list[Span]]:
     rows: dict[str, list[Span]] = {}
-    for line, row in manifest.read_rows(table):
+    lines, numbers = list(manifest.read_rows(table)), Numbers()
+    numbers.learn(row.get(column, "") for _, row in lines for column in ("from_s", "to_s", "size"))
+    for line, row in lines:
         if any(row.values()):
             try:
-                rows.setdefault(_locate(table.parent, row["file"]), []).append(_span(row))
+                rows.setdefault(_locate(table.parent, row["file"]), []).append(_span(row, numbers))
             except ValueError as error:
                 raise FileError(table, f"line {line}: {error}") from None
     return rows
@@ -126,23 +128,23 @@ def _locate(folder: Path, cell: str) -> str:
     return found[0].relative_to(folder).as_posix()
 
 
-def _span(row: dict[str, str]) -> Span:
+def _span(row: dict[str, str], numbers: Numbers) -> Span:
     label = row.get("label", "")
     if not label:
         raise ValueError("it has no label")
     times = []
     for column, default in (("from_s", 0.0), ("to_s", math.inf)):
-        seconds = _number(row[column]) if row.get(column) else default
+        seconds = _number(row[column], numbers) if row.get(column) else default
         if seconds is None or seconds < 0:
             raise ValueError(f"{column}, {row[column]!r}, is not a number of seconds")
         times.append(seconds)
     if times[0] >= times[1]:
         raise ValueError("to_s must be later than from_s")
     label = label.lower() if label.lower() in (NORMAL, IGNORE, *KNOWN_FAULTS) else label
-    return Span(times[0], times[1], label, row.get("part") or None, _number(row.get("size", "")), row)
+    return Span(
+        times[0], times[1], label, row.get("part") or None, _number(row.get("size", ""), numbers), row
+    )
 
 
-def _number(cell: str) -> float | None:
-    numbers = Numbers()
-    numbers.learn([cell])
+def _number(cell: str, numbers: Numbers) -> float | None:
     return value if numbers.is_number(cell) and math.isfinite(value := numbers.read(cell)) else None

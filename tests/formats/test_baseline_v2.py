@@ -1,0 +1,30 @@
+"""A baseline of format 2, learnt from the toy finned vehicle. It is never regenerated."""
+
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from auvdiag.events import AutopilotReport
+from auvdiag.models.model import load_model
+from toy_vehicles import raised, torpedo
+
+MODEL = Path(__file__).with_name("v2") / "finned-baseline.onnx"
+
+
+def alarms(log):
+    return [alarm for _, alarm in raised([AutopilotReport(at=0.0, mode="SURVEY"), *log], load_model(MODEL))]
+
+
+@pytest.mark.parametrize(
+    ("fault", "labels"), [({}, []), ({"aground_s": 70}, ["stuck"]), ({"jammed_s": 70}, ["not_following"])]
+)
+def test_it_still_names_what_it_named(fault, labels):
+    assert [alarm.label for alarm in alarms(torpedo(130, 5, **fault)) if alarm.part][:1] == labels
+
+
+def test_it_still_explains_an_anomaly():
+    log = [replace(it, values=it.values | {"roll": it.values["roll"] + 20}) for it in torpedo(40, 5)]
+    (alarm,) = alarms(log)
+    assert alarm.label == "anomaly"
+    assert (alarm.measured["roll"], alarm.expected["roll"]) == pytest.approx((20, 0), abs=1.5)
