@@ -31,7 +31,7 @@ CHANNELS = {
     "armed": Channel("", "arming", 0, 1),
     "hull_pressure": Channel("hPa", "hull", 0, 20_000),
     "hull_temperature": Channel("degC", "hull", -60, 200),
-    "leak": Channel("", "hull", 0, 1),
+    "leak": Channel("", "hull", 0, 65_535),
     "speed": Channel("m/s", "speed", -50, 50),
     "climb_command": Channel("", "thrust", -1.01, 1.01),
 }

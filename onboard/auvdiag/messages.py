@@ -121,6 +121,8 @@ class Status(Published, kw_only=True):
     inputs: dict[str, Counters]
     channels: dict[str, ChannelStatus]
     alarms: list[Alarm]
+    # The sensors that the autopilot calls unhealthy.
+    unhealthy: list[str] = []
 
 
 class Reply(Struct, omit_defaults=True):

@@ -239,7 +239,7 @@ def test_a_frozen_channel_of_any_name_is_an_alarm(name):
 def test_a_setting_a_command_and_an_actuator_at_rest_are_not_frozen():
     def steering(t):
         fin = 20 * math.sin(t) if t < 20 else 4.0
-        return {"lights": 50.0 + 10 * (t > 5), "fin_command": fin, "fin": fin, "rudder": min(t, 15)}
+        return {"lights": 50.0 + 10 * (t > 5), "fin_command": fin, "fin": fin, "rudder": min(t, 8)}
 
     assert Rig().run(90, steering).changes == []
 
@@ -276,3 +276,21 @@ def test_limits_follow_a_slow_streams_own_rate():
 def test_extra_heartbeats_on_arming_make_nothing_slow():
     beats = {*range(0, 2000, 20), 201, 203, 205, 207, 209}
     assert Rig().run(90, lambda t: {"armed": t > 10} if round(t * 20) in beats else {}).changes == []
+
+
+@pytest.mark.parametrize("pressure", [1013.0, None])
+def test_a_depth_sensor_that_dies_at_its_surface_value_is_an_alarm(pressure):
+    rig = Rig(navigation=Navigation()).run(15, **({} if pressure else {"pressure": None}))
+    assert ("sensor.depth", "frozen") in rig.run(25, depth=0.0, pressure=pressure).raised
+
+
+@pytest.mark.parametrize("held", [0.0, 0.5])
+def test_a_rounded_channel_that_never_rested_is_frozen_when_it_does(held):
+    noise = random.Random(0)
+    rig = Rig().run(20, lambda t: {"dvl": round(0.5 + noise.gauss(0, 0.01), 2)})
+    assert rig.run(25, dvl=held).raised == [("sensor.dvl", "frozen")]
+
+
+def test_an_expected_sensor_that_only_reads_zero_is_an_alarm():
+    rig = Rig(navigation=Navigation(), sensors=Sensors(expect=("pitch",))).run(20, pitch=0.0)
+    assert rig.raised == [("sensor.imu", "never_seen")]

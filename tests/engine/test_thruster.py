@@ -147,3 +147,14 @@ def test_a_fault_unlike_any_label_says_so_with_the_nearest_as_a_hint():
     (alarm,) = send(rig, noise(2 * RATE)).on("alarm")
     assert (alarm.label, alarm.severity) == ("unknown_fault", "warning")
     assert "the nearest is slight" in alarm.text
+
+
+def test_a_thruster_that_was_stopped_and_then_clips_is_not_called_dead():
+    rig = bench(thruster=(Thruster(name="port", model="puppet", channel="pwm5"),))
+    signal = noise(9 * RATE).clip(-1, 1)
+    signal[:, : 4 * RATE] = noise(4 * RATE) / 1000
+    for packet in offline.packets(signal, RATE, 640):
+        values = swimming(packet.t) | {"pwm5": 1700.0 if packet.t > 4 else 1500.0}
+        rig.handle(NavSample(values=values, t=packet.t, at=packet.at))
+        rig.handle(replace(packet, thruster="port"))
+    assert "no_thrust" not in rig.standing.values()

@@ -46,7 +46,7 @@ def test_one_wet_reading_of_a_probe_is_critical_at_once_and_latches():
     assert [(each.part, each.label, each.severity) for each in rig.on("alarm")] == [
         ("hull", "leak", "critical")
     ]
-    assert rig.run(60, leak=0).standing == {"hull": "leak"}
+    assert rig.run(70, leak=0).standing == {"hull": "leak"}
     rig.control("ack", "hull-1")
     assert rig.run(1, leak=0).standing == {}
 
@@ -179,7 +179,7 @@ def test_a_limit_has_the_users_own_name_severity_and_advice():
     (alarm,) = rig.on("alarm")
     assert (alarm.label, alarm.severity, alarm.advice) == ("too_deep", "critical", "Ascend.")
     assert (alarm.expected, alarm.t) == ({"depth": 95}, pytest.approx(12.3, abs=0.5))
-    assert rig.run(20, at_depth(lambda t: 110 - t / 2)).standing == {}
+    assert rig.run(30, at_depth(lambda t: 110 - t / 2)).standing == {}
 
 
 def test_a_limit_on_a_rate_of_change_is_not_fooled_by_the_wrap_of_a_heading():
@@ -235,3 +235,62 @@ def test_healthy_logs_raise_only_what_they_bear_out(data):
         ("bench.tlog", "Estimator: unhealthy"),
         ("robosub_dive.tlog", "Battery: low battery"),
     ]
+
+
+@pytest.mark.parametrize("hpa", [5.0, 690.0, 720.0])
+def test_one_wild_hull_pressure_is_no_leak(hpa):
+    steady = hull(lambda t: 700)
+    assert bare().run(10, steady).run(0.6, hull(lambda t: hpa)).run(20, steady).changes == []
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        lambda t: at_depth(0.2)(t) | {"pwm1": 1700.0},
+        at_depth(lambda t: 0.6 + 0.4 * math.sin(t)),
+        lambda t: {"depth": None, "pressure": None},
+    ],
+)
+def test_a_leak_is_found_afloat_between_waves_and_with_no_depth_and_stands_while_it_rises(where):
+    leaking = hull(lambda t: 700 + 0.3 * t)
+    rig = bare(sensors=Sensors(pwm_stopped=1500.0)).run(40, lambda t: leaking(t) | where(t))
+    rig.control("ack", "hull-1")
+    assert rig.run(90, lambda t: leaking(t) | where(t) | {"armed": False}).standing == {"hull": "leak"}
+
+
+def test_overheating_hides_no_wet_reading():
+    rig = bare().run(5.1, hull_temperature=70.0, leak=0).run(0.05, hull_temperature=70.0, leak=1)
+    assert rig.raised == [("hull", "overheating"), ("hull", "leak")]
+
+
+def test_one_reading_that_is_held_does_not_last():
+    def slowly(t):
+        return (
+            {"altitude": 0.0 if t == 20 else 9.0, "voltage": 9.0 if t == 20 else 12.0} if t % 10 == 0 else {}
+        )
+
+    limit = Limit(name="low", channel="altitude", below=1)
+    assert bare(limit=(limit,), sensors=Sensors(low_voltage=11)).run(50, slowly).changes == []
+
+
+def test_a_flat_battery_alarms_though_it_rises_at_each_rest():
+    rig = bare(sensors=Sensors(low_voltage=13)).run(15, lambda t: {"voltage": 13.05 if t % 4 < 0.6 else 12.0})
+    assert rig.raised == [("sensor.battery", "low_battery")]
+
+
+def test_swell_at_a_limit_is_one_alarm():
+    limit = Limit(name="too_deep", channel="depth", above=20)
+    assert len(bare(limit=(limit,)).run(90, at_depth(lambda t: 20 + math.sin(t * 0.6))).changes) == 1
+
+
+def test_an_unhealthy_sensor_shows_on_deck_and_disarming_does_not_clear_it():
+    rig = autopilot(bare(), 3, armed=False, unhealthy=("gyro", "gps"))
+    assert rig.on("status")[-1].unhealthy == ["gyro"]
+    assert autopilot(rig, 60, armed=False, unhealthy=("gyro",)).changes == [
+        ("raised", "autopilot", "unhealthy")
+    ]
+
+
+def test_the_autopilots_all_clear_clears():
+    rig = autopilot(autopilot(bare(), 2), 2, text="GCS Failsafe")
+    assert (len(rig.standing), autopilot(rig, 5, text="GCS Failsafe Cleared").standing) == (1, {})

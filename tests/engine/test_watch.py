@@ -50,6 +50,8 @@ USABLE = {
     "t in whole seconds": lambda samples: [replace(each, t=float(int(each.t))) for each in samples],
     "t in float32": lambda samples: [replace(each, t=float(np.float32(1.8e9 + each.t))) for each in samples],
     "t in hours": lambda samples: [replace(each, t=each.t / 3600) for each in samples],
+    "t within the second": lambda samples: [replace(each, t=each.t % 1) for each in samples],
+    "t backwards": lambda samples: [replace(each, t=-each.t) for each in samples],
     "seq always 0": lambda samples: [replace(each, seq=0) for each in samples],
     "bursts stamped on arrival": in_bursts,
     "bursts of two": lambda samples: in_bursts(samples, 2),
@@ -69,7 +71,6 @@ LOSSES = {
     "on and off": lambda samples: [each for each in samples if each.at % 4.5 < 0.1],
     "unnumbered": lambda samples: [replace(each, seq=None) for each in samples],
     "milliseconds": lambda samples: [replace(each, t=each.t * 1000) for each in samples],
-    "backwards": lambda samples: [replace(each, t=-each.t) for each in samples],
     "held": lambda samples: [replace(each, values=samples[0].values) for each in samples],
     "blank": lambda samples: [replace(each, values={}) for each in samples],
 }
@@ -123,7 +124,7 @@ def test_a_model_that_never_knew_this_vehicle_says_so():
     assert rig.run(STATED_S).raised == [("watch.nav", "blind")]
 
 
-@pytest.mark.parametrize("name", ["t sticks", "t in whole seconds", "t in float32"])
+@pytest.mark.parametrize("name", ["t sticks", "t in whole seconds", "t within the second", "t backwards"])
 def test_sensor_checks_do_not_need_the_senders_clock(name):
     samples = dive(25)
     for sample in samples[200:]:

@@ -108,6 +108,9 @@ def _judge(status: Status, setup: Setup) -> Iterator[Result]:
     for name, channel in status.channels.items():
         if channel.state not in ("ok", "unavailable"):
             yield WARNING if channel.state in ("slow", "lossy") else NO_GO, f"{name}: {channel.state}"
+    for name in status.unhealthy:
+        # An estimator may want motion, or a position, before it is content.
+        yield WARNING if name == "estimator" else NO_GO, f"the autopilot calls its {name} unhealthy"
     for alarm in status.alarms:
         accepted = alarm.severity == "advisory" and alarm.acknowledged
         yield WARNING if accepted else NO_GO, f"alarm {alarm.id} stands: {alarm.text}"

@@ -15,14 +15,19 @@ RESTING = frozenset({DISARMED, MOTORS_OFF, AT_SURFACE, STOPPED})
 # A vehicle that reports only its depth, as a glider, is afloat within this share of its dive, up to this.
 SWELL_SHARE = 0.15
 SWELL_M = 2.0
+# Deeper than waves, or a day's change of air pressure, make a vehicle at the surface read.
+DEEP_M = 1.0
 
 
 class Context(Struct):
     armed: bool | None = None
     thrusting: bool | None = None
     submerged: bool | None = None
+    deep: bool = False
     deepest_m: float = 0.0
     mode: str | None = None
+    # Whether the autopilot is in its critical state.
+    failsafe: bool = False
     pwm_stopped: float | None = None
     # The commands among the channels seen so far, and how many channels that was.
     pwms: list[str] = []
@@ -39,6 +44,11 @@ class Context(Struct):
         silent = self.submerged is None and self.thrusting is None
         return self.armed is not False and bool(self.submerged or self.thrusting or silent)
 
+    @property
+    def in_water(self) -> bool:
+        """Whether it surely is. On deck, a depth may read a little more than zero."""
+        return self.deep or (self.armed is not False and bool(self.submerged or self.thrusting))
+
     def update(self, tracks: dict[str, Track]) -> None:
         """A failed channel says nothing, so its last reading cannot put the monitors to sleep."""
         if len(tracks) != self.known_channels:
@@ -54,11 +64,11 @@ class Context(Struct):
                     if self.thrusting:
                         break
         if depth is None or depth.value is None or "depth" in failed:
-            self.submerged = None
+            self.submerged, self.deep = None, False
             return
         if depth.value > self.deepest_m:
             self.deepest_m = depth.value
-        self.submerged = depth.value > SURFACE_M
+        self.submerged, self.deep = depth.value > SURFACE_M, depth.value > DEEP_M
         if self.armed is None and self.thrusting is None and self.submerged:
             self.submerged = depth.value > min(SWELL_M, SWELL_SHARE * self.deepest_m)
 

@@ -53,6 +53,9 @@ class Engine:
         """A `quiet` engine keeps no messages, for callers that drive its streams themselves."""
         self.setup, self.state, self._quiet = setup, state, quiet
         self._out: list[Message] = []
+        if state.ticked_at is None and not state.heartbeats:
+            for alarm in state.alarms.standing.values():
+                alarm.since_s = None
         self._at = state.started_at + state.heartbeats
         self.alarms = Alarms(state.alarms, self._now, self._publish_alarm)
         around = Surroundings(setup.settings, state.context, self.alarms, self._publish, self._is_suspicious)
@@ -115,6 +118,7 @@ class Engine:
             inputs={name: total([each for owner, each in counted if owner == name]) for name, _ in counted},
             channels=self.navigation.channels(),
             alarms=[structs.replace(alarm) for alarm in self.alarms.gravest_first()],
+            unhealthy=self.state.navigation.checks.autopilot.failed_sensors,
         )
 
     def _presence(self, stream: str) -> Presence:

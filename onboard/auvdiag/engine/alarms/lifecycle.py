@@ -32,15 +32,19 @@ class Alarms:
         """For outcomes that have had their wait already."""
         findings: dict[tuple[str, str, str | None], list[Finding]] = {}
         recovered: dict[str, set[str | None]] = {}
+        found: list[Finding] = []
         for outcome in outcomes:
             if isinstance(outcome, Recovery):
                 if outcome.alarm.acknowledged or not outcome.latched:
                     recovered.setdefault(outcome.alarm.id, set()).add(outcome.channel)
-            elif self._is_news(outcome):
-                key = outcome.source, outcome.label, outcome.part
-                findings.setdefault(key, []).append(outcome)
+                continue
+            found.append(outcome)
+            if self._is_news(outcome):
+                findings.setdefault((outcome.source, outcome.label, outcome.part), []).append(outcome)
         for alarm_id, channels in recovered.items():
-            if alarm := self.standing.get(alarm_id):
+            alarm = self.standing.get(alarm_id)
+            # Where two checks share an alarm, neither clears what the other still finds.
+            if alarm and not (None in channels and any(_is_about(each, alarm) for each in found)):
                 self._recover(alarm, channels)
         for finding in sorted(map(_join, findings.values()), key=_gravity):
             self._report(finding)
@@ -87,7 +91,7 @@ class Alarms:
             if (alarm.part, alarm.label) != (finding.part, finding.label) or _is_worse(finding, alarm):
                 continue
             if alarm.source == finding.source:
-                if finding.exclusive or channels <= set(alarm.channels):
+                if finding.exclusive or not alarm.channels or channels <= set(alarm.channels):
                     return False
             # Two sources may find one fault of one part, as its vibration and its thrust do.
             elif finding.part and not channels.isdisjoint(alarm.channels):
@@ -128,7 +132,7 @@ class Alarms:
             self._raise(finding)
             return
         alarm.channels += finding.channels
-        alarm.text += f" Also: {', '.join(finding.channels)}."
+        alarm.text += f" The same goes for {wording.listed(finding.channels)}."
         self._announce("relabelled", alarm)
 
     def _relabel(self, alarm: Alarm, finding: Finding) -> None:
@@ -176,7 +180,7 @@ class Alarms:
         self._publish(AlarmChange(event=event, reason=reason, **structs.asdict(alarm)))
 
 
-def lasting(outcomes: Iterable[Outcome], timers: Timers, now_s: float) -> list[Outcome]:
+def lasting(outcomes: Iterable[Outcome], timers: Timers, clock: Callable[[Outcome], float]) -> list[Outcome]:
     """Those that have lasted their `for_s`. One that is missing from a call starts again."""
     earlier, kept = timers.copy(), []
     timers.clear()
@@ -185,6 +189,7 @@ def lasting(outcomes: Iterable[Outcome], timers: Timers, now_s: float) -> list[O
             key = f"{outcome.alarm.id} {outcome.channel}"
         else:
             key = f"{outcome.source} {outcome.label} {outcome.part} {outcome.channels}"
+        now_s = clock(outcome)
         waited_s = now_s - timers.setdefault(key, earlier.get(key, now_s))
         if waited_s + ROUNDING_S >= outcome.for_s:
             if isinstance(outcome, Finding) and waited_s > outcome.ago_s:
@@ -198,6 +203,10 @@ def _gravity(each: Finding | Alarm) -> int:
     return -SEVERITIES.index(each.severity)
 
 
+def _is_about(finding: Finding, alarm: Alarm) -> bool:
+    return (finding.source, finding.label, finding.part) == (alarm.source, alarm.label, alarm.part)
+
+
 def _is_worse(finding: Finding, alarm: Alarm) -> bool:
     return _gravity(finding) < _gravity(alarm)
 
@@ -206,6 +215,6 @@ def _join(findings: list[Finding]) -> Finding:
     """One condition found several times, as on each channel of a sensor."""
     gravest = min(findings, key=_gravity)
     channels = tuple(dict.fromkeys(name for finding in findings for name in finding.channels))
-    others = ", ".join(name for name in channels if name not in gravest.channels)
+    others = wording.listed([name for name in channels if name not in gravest.channels])
     evidence = f"{gravest.evidence} (also {others})" if others else gravest.evidence
     return gravest._replace(channels=channels, evidence=evidence)

@@ -2,12 +2,14 @@
 
 import re
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from auvdiag.engine.findings import Finding
 
-_NAMES = {"imu": "IMU"}
+_NAMES = {"imu": "IMU", "blind": "cannot diagnose"}
+MAX_LISTED = 5
 
 
 class Moment(Struct):
@@ -20,7 +22,7 @@ class Moment(Struct):
 
 
 def headline(part: str | None, label: str) -> str:
-    what = label.replace("_", " ")
+    what = _NAMES.get(label, label).replace("_", " ")
     if part in (None, "vehicle"):
         return _sentence(what)
     where = re.sub(r"^thruster(\d+)$", r"thruster \1", _NAMES.get(part or "", part or "").replace("_", " "))
@@ -37,6 +39,11 @@ def text(finding: Finding, now: Moment, earlier_labels: tuple[str, ...]) -> str:
     earlier = ", ".join(earlier_labels).replace("_", " ")
     said = f"{headline(finding.part, finding.label)}, since {since}: {finding.evidence}. {finding.advice}"
     return f"{said} Earlier: {earlier}." if earlier else said
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(names[:MAX_LISTED]) + more
 
 
 def _sentence(words: str) -> str:

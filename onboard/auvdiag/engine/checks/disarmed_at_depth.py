@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.engine.checks.view import CheckView
+from auvdiag.engine.context import DEEP_M
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 
 ADVICE = "Arm it again, or recover it."
-# Deeper than swell, or a day's change of air pressure, makes a floating vehicle read.
-DEPTH_M = 1.0
 # Longer than a pilot takes to disarm and arm again.
 FOR_S = 5.0
 # A vehicle that is trimmed heavy may settle before it is first armed.
@@ -22,7 +21,7 @@ class DisarmedAtDepth(Struct):
     def run(self, view: CheckView) -> Iterator[Outcome]:
         depth_m, armed = view.value("depth"), view.context.armed
         self.was_armed = self.was_armed or bool(armed)
-        if armed is False and depth_m is not None and depth_m > DEPTH_M:
+        if armed is False and depth_m is not None and view.context.deep:
             said = f"the vehicle is disarmed at {depth_m:.1f} m"
             found = Finding(
                 "vehicle", "disarmed_at_depth", "warning", said, ADVICE, "vehicle", ("armed", "depth")
@@ -30,5 +29,5 @@ class DisarmedAtDepth(Struct):
             yield found._replace(
                 for_s=FOR_S if self.was_armed else BEFORE_ARMING_S, measured={"depth": depth_m}
             )
-        elif armed or (depth_m is not None and depth_m < DEPTH_M / 2):
+        elif armed or (depth_m is not None and depth_m < DEEP_M / 2):
             yield from map(Recovery, view.standing("vehicle", "disarmed_at_depth"))

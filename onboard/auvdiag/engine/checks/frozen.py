@@ -29,6 +29,11 @@ HARMLESS_TIMES = 3
 # Without noise or a witness, far more motion. Less for what has never changed at all.
 QUIET_MOTION_S = 120.0
 UNCHANGED_MOTION_S = 5.0
+# A channel that has never rested in motion, over so many looks, is overdue after this much.
+RESTLESS_STREAK = 20
+RESTLESS_MOTION_S = 15.0
+# Faster than any vehicle surfaces.
+LEAP_M_S = 1.5
 # So many noisy channels never stop together, however calm the water.
 MANY = 3
 # A frozen sensor may jump once, as to zero. It works again after this many changes.
@@ -69,6 +74,7 @@ class Stillness(Struct):
     harmless_s: float = 0.0
     # Changes still needed before it is trusted.
     thaw: int = 0
+    leapt: bool = False
 
 
 class Frozen(Struct):
@@ -133,8 +139,9 @@ class Frozen(Struct):
             if memory.thaw or not (track.varied or memory.value):
                 continue
             witnessed = self._is_witnessed(name, memory, track, moved, view)
-            # At the surface a depth may be clamped.
-            afloat = track.per_metre and context.submerged is False
+            # At the surface a depth may be clamped, but no vehicle leaps there.
+            leapt = memory.leapt and "pressure" not in view.distrusted
+            afloat = name == "depth" and context.submerged is False and not leapt
             shaken = moving or all_stopped or (context.thrusting and not track.per_metre)
             memory.witnessed_s += view.seconds * witnessed
             memory.motion_s += view.seconds * bool(witnessed or (shaken and not afloat))
@@ -142,9 +149,19 @@ class Frozen(Struct):
             if (memory.witnessed_s >= MOTION_S and still_s >= view.limits.frozen_after_s) or (
                 memory.motion_s >= max(MOTION_S, HARMLESS_TIMES * memory.harmless_s)
                 and _is_long(view, name)
-                and (_is_noisy(name, memory, view) or _is_overdue(name, memory, view))
+                and (_is_noisy(name, memory, view) or _is_overdue(name, memory, view) or self._is_with(name))
             ):
                 memory.thaw = THAW_CHANGES
+
+    def _is_with(self, name: str) -> bool:
+        """Whether it was lively until the moment at which another channel of its sensor froze."""
+        memory, sensor = self.channels[name], describe(name).sensor
+        return memory.streak >= NOISE_MEMORY / 2 and any(
+            other.thaw
+            and describe(key).sensor == sensor
+            and abs(other.changed_s - memory.changed_s) < DOUBT_S
+            for key, other in self.channels.items()
+        )
 
     def _is_witnessed(
         self, name: str, memory: Stillness, track: Track, moved: dict[str, float], view: CheckView
@@ -152,7 +169,9 @@ class Frozen(Struct):
         """Whether another channel has just shown a change that this one cannot miss."""
         least = STEPS * track.resolution if track.varied else 0.0
         if name == "current":
-            return "thrust" in moved and track.varied and abs(memory.value) > NO_CURRENT_A
+            # That no current flows under thrust is for a parts model to name, where there is one.
+            dead = self.thrust_us > THRUST_US and not any(card.parts for card in view.cards)
+            return "thrust" in moved and memory.high > NO_CURRENT_A and (dead or memory.value > NO_CURRENT_A)
         if track.per_metre:
             other = WITNESSES[name]
             # An autopilot holds its depth at zero in the air, while the pressure follows the waves.
@@ -203,6 +222,7 @@ def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[
         memory.low = value
     elif value > memory.high:
         memory.high = value
+    memory.leapt = name == "depth" and abs(step) > LEAP_M_S * max(seconds, 0.5)
     memory.step, memory.slope, memory.changed_s = step, step / seconds, track.changed_s
     memory.motion_s = memory.witnessed_s = 0.0
     return True
@@ -220,10 +240,20 @@ def _is_noisy(name: str, memory: Stillness, view: CheckView) -> bool:
 
 
 def _is_overdue(name: str, memory: Stillness, view: CheckView) -> bool:
-    # A heading in whole degrees may hold from the start.
-    unchanged = not view.tracks[name].varied and not (name == "yaw" and memory.value.is_integer())
-    needed_s = UNCHANGED_MOTION_S if unchanged else QUIET_MOTION_S
-    return bool(describe(name).motion) and view.context.under_way and memory.motion_s >= needed_s
+    track, context = view.tracks[name], view.context
+    if not context.under_way or name + COMMAND_SUFFIX in view.tracks:
+        return False
+    if describe(name).motion and not track.varied:
+        # A heading in whole degrees may hold from the start.
+        rounded = name == "yaw" and memory.value.is_integer()
+        return memory.motion_s >= (QUIET_MOTION_S if rounded else UNCHANGED_MOTION_S)
+    # Any other constant may be a setting, unless it is known or said to be a sensor.
+    restless = memory.streak >= RESTLESS_STREAK and memory.harmless_s < DOUBT_S and not track.per_metre
+    if (restless or memory.leapt or (not track.varied and name in ("speed", *view.limits.expect))) and (
+        context.thrusting is not False
+    ):
+        return memory.motion_s >= RESTLESS_MOTION_S
+    return bool(describe(name).motion) and memory.motion_s >= QUIET_MOTION_S
 
 
 def _is_long(view: CheckView, name: str) -> bool:

@@ -12,6 +12,8 @@ from auvdiag.settings import Limit
 
 # A rate of change is taken over at least this long, so that noise and rounding do not swamp it.
 SPAN_S = 1.0
+# It must be back within the limit for longer than a swell takes, or each wave would be an alarm.
+WITHIN_S = 15.0
 
 
 class Limits(Struct):
@@ -29,7 +31,7 @@ class Limits(Struct):
             elif limit.below is not None and value < limit.below:
                 yield _finding(limit, source, value, limit.below)
             elif name not in view.distrusted:
-                yield from map(Recovery, view.alarms.of(source))
+                yield from (Recovery(alarm, for_s=WITHIN_S) for alarm in view.alarms.of(source))
 
     def _rate(self, view: CheckView, name: str) -> float | None:
         if (value := view.latest(name)) is None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from auvdiag.channels import describe
 from auvdiag.engine.checks.view import CheckView, SensorFault
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.settings import Settings
@@ -35,6 +36,8 @@ class NeverSeen(Struct):
                 said = f"{name} has never been read"
             elif name == "voltage" and track.value is not None and _is_unwired(view):
                 said = f"voltage reads {track.value:.1f} V, as an unwired input does"
+            elif _is_dead(name, view) and view.context.under_way:
+                said = f"{name} has read nothing but zero"
             else:
                 continue
             absent.add(name)
@@ -42,8 +45,12 @@ class NeverSeen(Struct):
                 said += "" if key == "expect" else f", so {key} cannot be checked"
                 yield NEVER_SEEN.on(name, said, 0.0 if track else view.time_s)
         for name, alarm in view.alarmed("never_seen"):
-            if name not in absent:
+            if name not in absent and not (name in view.tracks and _is_dead(name, view)):
                 yield Recovery(alarm, name)
+
+
+def _is_dead(name: str, view: CheckView) -> bool:
+    return view.tracks[name].always_zero and describe(name).motion is not None
 
 
 def _is_unwired(view: CheckView) -> bool:

@@ -16,8 +16,6 @@ DOUBT_PERIODS = 4
 DOUBT_S = 0.7
 # A channel that was sent fewer times than this has no rate to fall behind.
 MIN_READINGS = 4
-# An autopilot says nothing of its leak probes while it is in failsafe for another cause.
-INTERMITTENT = ("leak",)
 
 
 class Stale(Struct):
@@ -33,11 +31,14 @@ class Stale(Struct):
         now_s, silent = view.time_s, []
         for name, track in view.tracks.items():
             seen_s = track.marks[-1][0]
-            if now_s - seen_s <= DOUBT_S or not (rate := track.rate) or name in INTERMITTENT:
+            if now_s - seen_s <= DOUBT_S or not (rate := track.rate):
+                continue
+            # An autopilot says nothing of its leak probes while it is in failsafe for another cause.
+            if name == "leak" and (view.context.failsafe or name not in view.limits.expect):
                 continue
             if not self.holds(name, seen_s):
                 silent_s = now_s - max(seen_s, view.resumed_s)
-                unused = not (track.varied or track.value or name == "armed")
+                unused = not (track.varied or track.value or name == "armed" or name in view.limits.expect)
                 if unused or silent_s <= max(DOUBT_S, DOUBT_PERIODS * rate.period_s):
                     continue
                 if not rate.estimate_s and len(track.marks) < MIN_READINGS:

@@ -179,5 +179,6 @@ class ModelMonitor(Monitor):
 def _explains(alarm: Alarm, channel: str) -> bool:
     """A failed part explains odd motion. A vehicle that is stuck or out of control explains anything."""
     if alarm.source == "parts" or alarm.source.startswith("silent."):
-        return channel in CHANNELS
+        own = alarm.part in ("battery", "depth")
+        return describe(channel).sensor == alarm.part if own else channel in CHANNELS
     return alarm.source in ("vehicle", "actuator") and alarm.label != "disarmed_at_depth"

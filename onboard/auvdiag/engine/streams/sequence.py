@@ -14,6 +14,8 @@ RESTART_PACKETS = 3
 LEAP_S = 3.0
 UNNUMBERED_LEAP_S = 30.0
 HISTORY = 62
+# More packets than any link loses.
+MAX_STRIDE = 1 << 31
 
 
 class Arrival(IntEnum):
@@ -63,7 +65,7 @@ class Sender(Struct):
         else:
             expected = stride * self.period_s
             leapt = (
-                stride <= 0
+                not 0 < stride < MAX_STRIDE
                 or elapsed < -LATE_S
                 or expected > 2 * elapsed + LEAP_S
                 or elapsed > max(2 * expected, at - self.at) + LEAP_S

@@ -6,6 +6,7 @@ Those are spaced by their count instead, at the rate at which they arrive.
 
 from msgspec import Struct
 
+from auvdiag.engine.streams.sequence import LATE_S
 from auvdiag.events import NavSample
 
 # A step under this share of the usual one has bunched. Heavy loss and jitter hardly ever make one.
@@ -20,6 +21,8 @@ BEGIN_SHARE, END_SHARE = 0.6, 0.2
 # A clock that advances by under this share of the receiver's has stuck, once that lasts this long.
 STUCK_SHARE = 0.05
 STUCK_S = 0.2
+# More packets in a row than reordering puts behind the furthest.
+BEHIND_PACKETS = 5
 # The arrival rate is measured over spans of at least this, and remembers this many.
 SPAN_S = 0.25
 MEMORY_SPANS = 10
@@ -50,6 +53,11 @@ class Clock(Struct):
     bunch: int = 0
     bunching: float = 0.0
 
+    # The furthest that `t` has come since it last restarted, when that was, and the packets since.
+    peak_t: float = 0.0
+    peak_at: float = 0.0
+    behind: int = 0
+
     span_at: float = 0.0
     span_s: float = 0.0
     span_packets: int = 0
@@ -60,6 +68,7 @@ class Clock(Struct):
         """The `seq` and `t` to go by, or None for the last packet over again."""
         t, at, seq, values = sample.t, sample.at, sample.seq, sample.values
         if self.t is None:
+            self.peak_t, self.peak_at = t, at
             self.run_t, self.span_at, self.opened_at, self.opener = t, at, at, next(iter(values), "")
         else:
             step_s, stride = t - self.t, 1
@@ -70,6 +79,7 @@ class Clock(Struct):
             elif seq is not None and self.seq is not None and 0 < seq - self.seq < MAX_STRIDE:
                 stride = seq - self.seq
             self._note_step(sample, step_s, stride)
+            self._note_peak(t, at, step_s)
             silent = self._note_arrival(at, stride)
             if self.counting:
                 counted = self.packets and not silent
@@ -94,6 +104,15 @@ class Clock(Struct):
             self.bunch += 1
             if self.bunch > 1 and step_s <= waited_s and sample.at - self.opened_at >= STUCK_S:
                 self.counting, self.bunching = True, 1.0
+
+    def _note_peak(self, t: float, at: float, step_s: float) -> None:
+        """A clock that runs backwards, or goes round within a second, gets no further than a stuck one."""
+        if t > self.peak_t or step_s < -LATE_S:
+            self.peak_t, self.peak_at, self.behind = t, at, 0
+            return
+        self.behind += 1
+        if self.behind >= BEHIND_PACKETS and at - self.peak_at > 2 * LATE_S:
+            self.counting, self.bunching = True, 1.0
 
     def _note_arrival(self, at: float, stride: int) -> bool:
         """Returns whether the packet ends a silence."""

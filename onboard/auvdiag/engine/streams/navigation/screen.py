@@ -1,5 +1,7 @@
 """Sets aside readings that no model should see, and keeps the history that sensor checks judge."""
 
+import math
+
 from msgspec import Struct
 
 from auvdiag.channels import MAX_CHANNELS, describe
@@ -47,8 +49,10 @@ class Screen(Struct):
         mark = (time_s, sender.counters.received, 0 if sender.seq is None else sender.stride)
         self.false_start = False
         for name, value in sample.values.items():
+            if type(value) is not float:
+                value = math.nan if value is None else float(value)
             # NaN and infinity both fail this test. Neither is a reading.
-            if value is None or value - value != 0.0:
+            if value - value != 0.0:
                 continue
             try:
                 track = tracks[name]
@@ -68,7 +72,7 @@ class Screen(Struct):
                 if value != (before := track.value):
                     if before is not None and track.resolution > abs(value - before) > LEAST_CHANGE:
                         track.resolution = abs(value - before)
-                    track.value, track.changed_s = value + 0.0, time_s
+                    track.value, track.changed_s = value, time_s
         if time_s >= self.rated_s + RATE_EVERY_S:
             self.rated_s = time_s
             self._estimate_rates()
@@ -78,14 +82,14 @@ class Screen(Struct):
         possible = track.low <= value <= track.high and not (absolute and value < LEAST_ABSOLUTE_HPA)
         track.beyond = 0 if possible else track.beyond + 1
         if not possible or (track.per_metre and _is_jump(track, value, time_s)):
-            track.set_aside, track.stray = track.set_aside + 1, value + 0.0
+            track.set_aside, track.stray = track.set_aside + 1, value
             if track.beyond + track.strays == 1:
                 track.spikes_s = [*track.spikes_s[1 - SPIKES_KEPT :], time_s]
             return False
         if track.per_metre and time_s >= track.read_s:
             if track.level is not None and not track.confirmed:
                 self.false_start = track.confirmed = True
-            track.level = value + 0.0
+            track.level = value
         return True
 
     def _estimate_rates(self) -> None:

@@ -8,7 +8,8 @@ from auvdiag.channels import SWITCHES, describe
 from auvdiag.engine.alarms.lifecycle import ROUNDING_S, Timers, lasting
 from auvdiag.engine.checks import CHECK_EVERY_S, Checks, CheckView
 from auvdiag.engine.checks.bad_clock import LEAPING
-from auvdiag.engine.findings import Finding
+from auvdiag.engine.checks.leak import is_wet
+from auvdiag.engine.findings import Finding, Outcome
 from auvdiag.engine.monitors.base import Monitor, Surroundings
 from auvdiag.engine.monitors.model import ModelMonitor
 from auvdiag.engine.streams.navigation.screen import Screen
@@ -117,6 +118,7 @@ class NavigationStream:
 
     def hear(self, report: AutopilotReport) -> None:
         self.context.mode = report.mode or self.context.mode
+        self.context.failsafe = self.context.failsafe if report.critical is None else report.critical
         if self.state.checks.autopilot.hear(report, self.state.timeline.now_s):
             self._check()
 
@@ -166,7 +168,19 @@ class NavigationStream:
 
     def _is_wet(self, readings: dict[str, float]) -> bool:
         """A probe may be wet for one reading only, which must not fall between two checks."""
-        return bool(readings.get("leak")) and not self._around.alarms.state.of("hull")
+        return is_wet(readings.get("leak")) and not self._view.standing("hull", "leak")
+
+    def _clock(self, outcome: Outcome) -> float:
+        """A finding lasts only as long as readings bear it out: one that is merely held proves nothing."""
+        channels = outcome.channels if isinstance(outcome, Finding) else ()
+        track = self.state.screen.tracks.get(channels[0]) if channels else None
+        return track.seen_s if track else self.state.timeline.now_s
+
+    def _tell_blindness(self, outcome: Outcome) -> Outcome:
+        needed = (name for windowing in self.windowings for name in windowing.monitor.card.channels)
+        if isinstance(outcome, Finding) and outcome.distrust and outcome.channels[0] in needed:
+            return outcome._replace(advice=f"Diagnosis that needs it has stopped. {outcome.advice}")
+        return outcome
 
     def _check(self) -> None:
         state, context, view = self.state, self.context, self._view
@@ -176,7 +190,7 @@ class NavigationStream:
         )
         state.checked_s = time_s
         outcomes = state.checks.run(view)
-        lasted = lasting(outcomes, state.timers, time_s) if outcomes or state.timers else []
+        lasted = lasting(outcomes, state.timers, self._clock) if outcomes or state.timers else []
         state.problems, state.missing, context.failed = {}, [], {}
         wrong: list[str] = []
         for found in lasted:
@@ -194,4 +208,4 @@ class NavigationStream:
         for windowing in self.windowings if wrong else ():
             windowing.discard(wrong)
         if lasted:
-            self._around.alarms.apply(lasted)
+            self._around.alarms.apply(map(self._tell_blindness, lasted))

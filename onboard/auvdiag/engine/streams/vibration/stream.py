@@ -15,6 +15,9 @@ from auvdiag.messages import Alarm
 from auvdiag.models.features import View
 from auvdiag.settings import Thruster
 
+# An older frame no longer says whether the thruster turns.
+FRESH_S = 1.0
+
 
 class VibrationState(Struct):
     sender: Sender = field(default_factory=Sender)
@@ -53,6 +56,9 @@ class VibrationStream:
             return
         if before_t is not None:
             state.now_s += packet.t - before_t if arrival is Arrival.NEXT else packet.at - before_at
+        turning, name = self._around.context.turning, self._thruster.name
+        if packet.at - self.monitors[0].state.input_at > FRESH_S:
+            turning.pop(name, None)
         for framer, monitor in self._framers:
             if arrival is Arrival.RESTART or sender.stride > 1:
                 framer.restart()
@@ -67,8 +73,9 @@ class VibrationStream:
                     monitor.cannot_judge(frame.flaw, 0.0, seconds)
                 else:
                     monitor.judge(self._view(View(frame.values), packet), 0.0, seconds)
-                if monitor is self.monitors[0] and frame.flaw in (None, STOPPED):
-                    self._around.context.turning[self._thruster.name] = frame.flaw is None
+                if monitor is self.monitors[0]:
+                    turning.pop(name, None)
+                    turning |= {name: frame.flaw is None} if frame.flaw in (None, STOPPED) else {}
 
     def senders(self) -> list[Sender]:
         return [self.state.sender]
