@@ -228,10 +228,10 @@ def test_healthy_logs_raise_only_what_they_bear_out(data):
     assert len(paths) > 30
     assert [(path.name, alarm.headline) for path in paths for alarm in raised_in(path)] == [
         # A bare board, armed with no depth sensor and no joystick, whose link stalls once.
+        ("bench.tlog", "Depth: sensor failed"),
         ("bench.tlog", "Navigation: stale"),
         ("bench.tlog", "Link: no pilot"),
         ("bench.tlog", "Link: no ground station"),
-        ("bench.tlog", "Depth: sensor failed"),
         ("bench.tlog", "Estimator: unhealthy"),
         ("robosub_dive.tlog", "Battery: low battery"),
     ]

@@ -247,8 +247,9 @@ def _is_overdue(name: str, memory: Stillness, view: CheckView) -> bool:
         # A heading in whole degrees may hold from the start.
         rounded = name == "yaw" and memory.value.is_integer()
         return memory.motion_s >= (QUIET_MOTION_S if rounded else UNCHANGED_MOTION_S)
+    # Depth and the IMU may well fall calm, and have witnesses instead.
+    restless = memory.streak >= RESTLESS_STREAK and memory.harmless_s < DOUBT_S and not describe(name).motion
     # Any other constant may be a setting, unless it is known or said to be a sensor.
-    restless = memory.streak >= RESTLESS_STREAK and memory.harmless_s < DOUBT_S and not track.per_metre
     if (restless or memory.leapt or (not track.varied and name in ("speed", *view.limits.expect))) and (
         context.thrusting is not False
     ):

@@ -142,9 +142,10 @@ class ModelMonitor(Monitor):
         lead = describe(blamed[0]).sensor
         state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
         state.lead, standing = lead, alarms.state.of(self.source)
-        if any(_explains(alarm, blamed[0]) for alarm in alarms.standing.values()):
-            return []
-        if state.lead_s < NAMING_S and blamed[0] in CHANNELS and self.around.is_suspicious():
+        explained = any(_explains(alarm, blamed[0]) for alarm in alarms.standing.values())
+        pending = state.lead_s < NAMING_S and blamed[0] in CHANNELS and self.around.is_suspicious()
+        # No failed part makes two sensors contradict each other.
+        if (explained or pending) and not prediction.inconsistent:
             return []
         if not standing:
             return [found._replace(exclusive=False)]
