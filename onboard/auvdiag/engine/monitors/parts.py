@@ -46,7 +46,10 @@ EITHER, EITHER_S = 0.99, 20.0
 # A thruster is too idle to judge once it has been asked for less than this share of full thrust for this
 # long.
 IDLE_LOAD, IDLE_S = 0.03, 15.0
-PUBLISH_EVERY_S = 0.35
+# Of a peak of current, this share is remembered a block later.
+PEAK_FADES = 0.95
+# At least twice a second, whatever the rate of the samples above that.
+PUBLISH_EVERY_S = 0.24
 # After this long out of the water, the vehicle may have been ballasted anew.
 NEW_DIVE_S = 60.0
 
@@ -63,6 +66,8 @@ class PartsState(MonitorState, kw_only=True):
     # The parts whose fault this run has seen. A level or an offset can only be seen to return for those.
     seen: list[str] = field(default_factory=list)
     suspicious: bool = False
+    # The greatest current that each thruster should lately have drawn.
+    peak_amps: list[float] = field(default_factory=list)
 
 
 class PartsMonitor(Monitor):
@@ -151,6 +156,11 @@ class PartsMonitor(Monitor):
         if self.time_s > state.judged_s + NEW_DIVE_S and "buoyancy" not in standing:
             state.estimator.balance = Balance()
         state.judged_s = self.time_s
+        if block.amps is not None:
+            peaks = state.peak_amps or [0.0] * len(block.amps)
+            state.peak_amps = [
+                max(now, PEAK_FADES * peak) for now, peak in zip(block.amps.tolist(), peaks, strict=True)
+            ]
         found = self._verdicts(block)
         statuses = {name: _status(found.get(name)) for name in self._names}
         faults = dict.fromkeys(LABELS, 0.0)
@@ -253,7 +263,11 @@ class PartsMonitor(Monitor):
         if pair:
             said = wording.either(pair, tuple(self._thrusters[each] for each in pair))
         elif name in self._thrusters:
-            said = wording.thruster(verdict, block, self._names.index(name), self._thrusters[name])
+            said = wording.thruster(
+                verdict,
+                self._thrusters[name],
+                state.peak_amps[self._names.index(name)] if state.peak_amps else 0.0,
+            )
         else:
             said = wording.other(name, verdict, block, self._parts, state.estimator)
         yield Finding(

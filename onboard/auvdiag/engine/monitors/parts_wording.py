@@ -25,17 +25,20 @@ def lack(missing: list[str]) -> str:
     return f"the parts model has no recent readings of {', '.join(missing) or 'its channels'}"
 
 
-def thruster(verdict: Verdict, block: Block, index: int, channel: str) -> Said:
+def thruster(verdict: Verdict, channel: str, amps: float) -> Said:
+    """`amps` is what it should have drawn, at the most, while the evidence grew."""
     share = verdict.estimate or 0.0
     if share < REVERSED:
         said = f"it pushes the wrong way, with about {_percent(-share)} of its thrust"
     else:
         said = f"it gives about {_percent(share)} of its thrust"
-    if verdict.current_share is not None and block.amps is not None:
-        drawn, amps = max(verdict.current_share, 0.0), block.amps[index]
+    measured, expected = {"thrust_share": share}, {"thrust_share": 1.0}
+    if verdict.current_share is not None:
+        drawn = max(verdict.current_share, 0.0)
         draws = "no current" if drawn < NO_CURRENT / 2 else f"about {_percent(drawn)} of its current"
-        said += f", and draws {draws} (expected {amps:.2g} A)" if amps >= 0.1 else f", and draws {draws}"
-    return Said(said, (channel,), *_currents(block))
+        said += f", and draws {draws} (expected {amps:.2g} A)"
+        measured["current"], expected["current"] = drawn * amps, amps
+    return Said(said, (channel,), measured, expected)
 
 
 def either(names: tuple[str, ...], channels: tuple[str, ...]) -> Said:
@@ -52,7 +55,7 @@ def other(name: str, verdict: Verdict, block: Block, parts: Parts, state: Estima
     if name == "battery":
         ohms = parts.battery_ohms or 0.0
         said = f"its resistance is about {estimate:.3f} ohms (expected {ohms:.3f})"
-        volts, amps = state.battery.recent[-1] if state.battery.recent else (0.0, 0.0)
+        volts, amps = state.battery.volts or 0.0, state.battery.amps
         return Said(
             said, ("voltage", "current"), {"voltage": volts}, {"voltage": volts + (estimate - ohms) * amps}
         )
@@ -64,12 +67,7 @@ def other(name: str, verdict: Verdict, block: Block, parts: Parts, state: Estima
         return Said(f"{said}, and nothing else felt it", (step.channel,), measured, expected)
     measured_a, expected_a = block.current or (0.0, 0.0)
     said = f"no thruster draws current: the vehicle draws {measured_a:.1f} A (expected {expected_a:.1f} A)"
-    return Said(said, ("current",), *_currents(block))
-
-
-def _currents(block: Block) -> tuple[dict[str, float] | None, dict[str, float] | None]:
-    current = block.current
-    return (None, None) if current is None else ({"current": current[0]}, {"current": current[1]})
+    return Said(said, ("current",), {"current": measured_a}, {"current": expected_a})
 
 
 def _percent(share: float) -> str:

@@ -1,8 +1,9 @@
 """Learns what each command does to a vehicle, from its healthy logs, so that a failed part can be named."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
-from auvdiag.channels import PWMS
+from auvdiag.channels import PWMS, is_running
 from auvdiag.engine.context import Context
 from auvdiag.learn.parts.stretches import Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
@@ -21,6 +22,8 @@ class PartsLearner:
         self._stretches = Stretches(ignore)
         self._pwm_stopped: float | None = None
         self._outputs: set[str] = set()
+        # Readings away from stopped, less those at it. Lights and servos stay put, and thrusters stop.
+        self._running_disarmed: Counter[str] = Counter()
 
     def begin(self) -> None:
         """Before each recording."""
@@ -30,6 +33,11 @@ class PartsLearner:
         if context.pwms:
             self._pwm_stopped = context.pwm_stopped or self._pwm_stopped
             self._outputs.update(context.pwms)
+            if context.armed is False and context.pwm_stopped:
+                for name in readings.keys() & context.pwms:
+                    self._running_disarmed[name] += (
+                        1 if is_running(readings[name], context.pwm_stopped) else -1
+                    )
             self._stretches.add(
                 time_s, readings, context.armed is not False and context.submerged is not False
             )
@@ -38,13 +46,14 @@ class PartsLearner:
         """The model, if the logs can teach one, and headed lines on what it can and cannot name."""
         if not self._outputs:
             return None, [("cannot", "name parts: the logs hold no thrust commands (pwm1 and on)")]
+        restless = [name for name, count in self._running_disarmed.items() if count > 0]
         try:
-            parts = learn(self._stretches.rows(), self._pwm_stopped)
+            parts, dark = learn(self._stretches.rows(), self._pwm_stopped, restless)
         except UnteachableError as error:
             return None, [("cannot", f"name parts: {error}")]
-        return parts, list(self._notes(parts))
+        return parts, list(self._notes(parts, dark))
 
-    def _notes(self, parts: Parts) -> Iterator[Note]:
+    def _notes(self, parts: Parts, dark: list[str]) -> Iterator[Note]:
         axes = {response.axis for response in parts.responses}
         numbers = ", ".join(str(PWMS.index(name) + 1) for name in parts.thrusters)
         fouled = ", fouled" * ("current" in axes)
@@ -58,7 +67,14 @@ class PartsLearner:
             yield "names", "depth: depth_sensor_bias"
         if ohms := parts.battery_ohms:
             yield "names", f"battery: high_resistance, above {high_ohms(ohms):.3f} ohms ({ohms:.3f} is usual)"
-        if others := [name for name in PWMS if name in self._outputs and name not in parts.thrusters]:
+        if dark:
+            yield (
+                "cannot",
+                f"name {', '.join(dark)}: it draws next to no current in these logs, so check it now",
+            )
+        if others := [
+            name for name in PWMS if name in self._outputs and name not in (*parts.thrusters, *dark)
+        ]:
             yield (
                 "cannot",
                 f"name {', '.join(others)}: in these logs they are still, or do not move the vehicle",

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from auvdiag.learn.parts.responses import LEAST_NOISE
+from auvdiag.learn.parts.regression import LEAST_NOISE
 from auvdiag.models.parts.grid import Array
 from auvdiag.models.parts.parameters import Noise
-from auvdiag.models.parts.tracker import FREEDOM, surprise, weathered
+from auvdiag.models.parts.tracker import FREEDOM, LASTING, surprise, weathered
 
 # Each round tries every setting up and down by one of these factors' logarithms, and keeps the best moves.
 STRIDES = (2.0, 2.0, 1.5, 1.5, 1.0, 1.0, 0.5, 0.5)
@@ -54,7 +54,7 @@ def _costs(tried: Array, remainder: Array, change: Array, usable: NDArray[np.boo
         cost += used * (np.log(spread) + (FREEDOM + 1) * np.log1p(squared / FREEDOM))
         weather = np.where(used, weathered(weather, squared), weather)
         extra = spread * surprise(squared)
-        lasting = used * extra * fresh / (fresh + noise)
+        lasting = used * extra * LASTING
         fading_var, level_var = fading_var + lasting / 2, level_var + lasting / 2
         to_fading, to_level, weight = fading_var + both, level_var + both, used / (spread + extra)
         fading, level = fading + to_fading * weight * error, level + to_level * weight * error

@@ -1,5 +1,7 @@
 """From stretches of healthy diving to a parts model."""
 
+from collections.abc import Collection
+
 import numpy as np
 from msgspec import structs
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,7 +10,8 @@ from numpy.typing import NDArray
 from auvdiag.channels import PWMS
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.parts.noise import fit_noise
-from auvdiag.learn.parts.responses import FREEDOM, Fit, Regression, Steps, efforts
+from auvdiag.learn.parts.regression import FREEDOM, Regression, Steps
+from auvdiag.learn.parts.responses import Fit, efforts
 from auvdiag.models.parts import physics
 from auvdiag.models.parts.battery import Battery
 from auvdiag.models.parts.grid import Array
@@ -23,13 +26,21 @@ FULL_AHEAD_US, LEAST_SPAN_US = 1900.0, 400.0
 # An output is a thruster if its effect on the motion stands this far above the noise, as a chi-squared.
 # Chance gives about 6. Lights and a camera's tilt move nothing.
 LEAST_EFFECT = 60.0
+# So is one whose changes follow from the thrusters' to this share, even if it was too idle to show its
+# effect.
+MIXED = 0.5
+# One that draws less than this share of the usual current is dead already.
+DARK = 0.25
+# One that moves with the pitch in this share of its steps, less those against it, is a servo.
+SLAVED = 0.8
 # A thruster's command changes in at least this share of the steps.
 LEAST_BUSY = 0.03
 # The curves and timings have settled after this many rounds.
 ROUNDS = 4
 # A change of weight is a fault beyond this share of a vertical thruster, and beyond this many times what the
 # healthy dives' own balance wanders by.
-LEAST_WEIGHT, WEIGHT_SPREADS = 0.12, 4.0
+LEAST_WEIGHT, WEIGHT_SPREADS = 0.13, 3.5
+# About one period of a swell.
 SWELL_STEPS = 25
 # A thruster with less than this share of the strongest one's vertical effect is taken to be level.
 VERTICAL = 0.2
@@ -41,30 +52,36 @@ class UnteachableError(AuvdiagError):
     """The logs cannot teach what the thrusters do. The text completes "cannot name parts: "."""
 
 
-def learn(rows: Array, pwm_stopped: float | None) -> Parts:
-    """`rows` is [stretch, row, channel], with every PWM channel."""
-    outputs = _busy_outputs(rows)
+def learn(rows: Array, pwm_stopped: float | None, restless: Collection[str] = ()) -> tuple[Parts, list[str]]:
+    """The model, and the thrusters that drew next to no current even in these logs, which it leaves out.
+
+    `rows` is [stretch, row, channel], with every PWM channel. The `restless` ones are known to be no
+    thrusters.
+    """
+    outputs = _busy_outputs(rows, restless)
     tried = [(_steps(rows, outputs, stop), stop) for stop in ((pwm_stopped,) if pwm_stopped else USUAL_STOPS)]
     motion, stopped = min(
         ((Fit(steps, _axes(steps)), stop) for steps, stop in tried), key=lambda it: it[0].misfit
     )
     motion.refine()
-    strengths = sum(each.strengths() for each in motion.regressions.values())
-    thrusters = [
-        name for name, strength in zip(outputs, np.asarray(strengths), strict=True) if strength > LEAST_EFFECT
-    ]
+    thrusters = _thrusters(motion, outputs)
     if not thrusters:
         raise UnteachableError("no command has a clear effect on the motion; add logs with more manoeuvres")
     steps = _steps(rows, thrusters, stopped)
+    draw = _draw(steps)
+    amps = draw.regressions["current"].effects if draw else np.ones(len(thrusters))
+    dark = [name for name, drawn in zip(thrusters, amps, strict=True) if drawn < DARK * np.median(amps)]
+    if dark:
+        thrusters = [name for name in thrusters if name not in dark]
+        steps = _steps(rows, thrusters, stopped)
+        draw = _draw(steps)
     if thrusters != outputs:
         motion = Fit(steps, _axes(steps))
         motion.refine()
     for _ in range(ROUNDS - 1):
         motion.refine()
-    fits, draw = [motion], _draw(steps)
-    if draw:
-        fits.append(draw)
-    return Parts(
+    fits = [motion, draw] if draw else [motion]
+    parts = Parts(
         thrusters=tuple(thrusters),
         pwm_stopped=stopped,
         pwm_span=_span(stopped),
@@ -75,19 +92,39 @@ def learn(rows: Array, pwm_stopped: float | None) -> Parts:
         buoyancy=_buoyancy(motion, steps),
         battery_ohms=_ohms(rows),
     )
+    return parts, dark
 
 
-def _busy_outputs(rows: Array) -> list[str]:
+def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
     under_way = physics.under_way(rows)
     pwms = physics.step_means(rows[:, HISTORY:, len(SENSED) :])[under_way]
     if len(pwms) * STEP_S < LEAST_S:
         raise UnteachableError(_too_short(len(pwms)))
     if np.isnan(pwms).all():
         raise UnteachableError("the logs hold no thrust commands (pwm1 and on) at least every 3 s")
-    busy = (np.abs(np.diff(pwms, axis=0)) > 0.5).mean(axis=0) > LEAST_BUSY
+    changes = np.nan_to_num(np.diff(pwms, axis=0))
+    busy = (np.abs(changes) > 0.5).mean(axis=0) > LEAST_BUSY
+    # A camera that is held level moves with the pitch, but does not cause it.
+    pitching = np.nan_to_num(
+        np.diff(physics.step_means(rows[:, HISTORY:, physics.PITCH, None])[under_way][:, 0])
+    )
+    busy &= (np.sign(pitching) @ np.sign(changes)) ** 2 < (SLAVED * (changes != 0).sum(axis=0)) ** 2
+    busy &= [name not in restless for name in PWMS]
     if not busy.any():
         raise UnteachableError("the thrust commands hardly vary; add logs with more manoeuvres")
     return [name for name, is_busy in zip(PWMS, busy, strict=True) if is_busy]
+
+
+def _thrusters(motion: Fit, outputs: list[str]) -> list[str]:
+    """Those that move the vehicle, and those that the mixer drives together with them."""
+    moves = np.sum([each.strengths() for each in motion.regressions.values()], axis=0) > LEAST_EFFECT
+    changes = np.diff(motion.steps.command[:, HISTORY :: physics.STEP_ROWS], axis=1)
+    changes = changes[motion.steps.usable.any(axis=-1)[:, 1:]]
+    for index in np.flatnonzero(~moves) if moves.any() else ():
+        own, others = changes[:, index], np.delete(changes, index, axis=1)
+        left = own - others @ np.linalg.lstsq(others, own)[0]
+        moves[index] = left @ left < (1 - MIXED) * (own @ own)
+    return [name for name, is_thruster in zip(outputs, moves, strict=True) if is_thruster]
 
 
 def _too_short(steps: int) -> str:
@@ -137,7 +174,7 @@ def _draw(steps: Steps) -> Fit | None:
     for _ in range(ROUNDS):
         draw.refine()
     current = draw.regressions["current"]
-    return draw if current.strengths().sum() > LEAST_EFFECT and (current.effects > 0).all() else None
+    return draw if current.strengths().sum() > LEAST_EFFECT and np.median(current.effects) > 0 else None
 
 
 def _response(fit: Fit, axis: Axis) -> Response:
@@ -148,6 +185,12 @@ def _response(fit: Fit, axis: Axis) -> Response:
         axis=axis,
         timing=next(timing for group, timing in fit.timings.items() if axis in group),
         effects=tuple(regression.effects.tolist()),
+        covariance=tuple(
+            map(
+                tuple,
+                (regression.covariance[: regression.count, : regression.count] + regression.assumed).tolist(),
+            )
+        ),
         terms=dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True)),
         noise=fit_noise(regression.remainder, change, regression.usable, regression.scale),
     )
@@ -207,7 +250,7 @@ def _robust_fit(inputs: Array, target: Array) -> tuple[float, Array]:
 def _ohms(rows: Array) -> float | None:
     battery, found = Battery(), []
     for stretch in physics.step_means(rows[:, HISTORY:, [physics.VOLTAGE, physics.CURRENT]]).tolist():
-        battery.recent = []
+        battery.volts = None
         for volts, amps in stretch:
             battery.add(volts, amps)
             if (estimate := battery.ohms()) and estimate[0] > 2 * estimate[1]:

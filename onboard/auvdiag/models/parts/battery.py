@@ -1,49 +1,70 @@
-"""The battery's resistance, from how far the voltage dips as the current rises."""
+"""The battery's resistance, from how far the voltage dips as the current rises: a Kalman filter of two states."""
 
 import math
 
 from msgspec import Struct
 
-# Changes are taken over this many steps, so that it matters little if the two are not read at once.
-SPAN = 3
-# A smaller change of current is mostly its sensor's noise, in amperes.
-LEAST_CHANGE_A = 0.7
-# The estimate rests on about this many changes, and needs a few before it is one.
-REMEMBERED, LEAST_CHANGES = 16.0, 5.0
+# Before any reading, the resistance is about this, give or take twice as much.
+USUAL_OHMS = 0.05
+# Standard deviations for one step: of the voltage's reading; of the resting voltage's drift; and of the
+# resistance's, as a share of itself.
+NOISE_V, DRIFT_V, DRIFT_SHARE = 0.01, 0.002, 0.003
+# Voltage and current are not read at once, and a cell takes time to settle. So a change of current leaves
+# these shares of its dip unknown, for a step and for good. So does this share of the current itself.
+UNTIMED, UNSETTLED, NOISE_SHARE = 0.4, 0.1, 0.02
+# An error beyond this chi-squared means that one of the two states has jumped.
+JUMP = 16.0
+# The noise adapts to the sensor over this many steps.
+ADAPTING_STEPS = 30
 # Packs of one kind differ, and so does one pack from warm to cold, by less than this factor and these ohms.
 HIGH_FACTOR, HIGH_OHMS = 1.7, 0.015
 
 
 class Battery(Struct):
-    recent: list[tuple[float, float]] = []
-    # Fading sums over the changes: their count, then amps times amps, amps times volts, and volts times
-    # volts.
-    count: float = 0.0
-    aa: float = 0.0
-    av: float = 0.0
-    vv: float = 0.0
+    volts: float | None = None
+    amps: float = 0.0
+    rest_v: float = 0.0
+    resistance: float = USUAL_OHMS
+    # The variances of those two, and their covariance.
+    rest_var: float = 0.0
+    resistance_var: float = (2 * USUAL_OHMS) ** 2
+    both: float = 0.0
+    # The noise as a multiple of the usual.
+    noisiness: float = 1.0
 
     def add(self, volts: float, amps: float) -> None:
         """One step's means, which may be NaN."""
         if math.isnan(volts + amps):
-            self.recent = []
+            self.volts = None
             return
-        self.recent = [*self.recent[-SPAN:], (volts, amps)]
-        dip, rise = self.recent[0][0] - volts, amps - self.recent[0][1]
-        if len(self.recent) > SPAN and abs(rise) >= LEAST_CHANGE_A:
-            # One great burst does not outweigh all the rest.
-            kept, weight = 1 - 1 / REMEMBERED, 1 / abs(rise)
-            self.count = kept * self.count + 1
-            self.aa = kept * self.aa + weight * rise * rise
-            self.av = kept * self.av + weight * rise * dip
-            self.vv = kept * self.vv + weight * dip * dip
+        if self.volts is None:
+            self.rest_v, self.rest_var, self.both, self.amps = volts, volts**2, 0.0, amps
+        ohms = max(self.resistance, USUAL_OHMS / 5)
+        dip = ohms * (amps - self.amps)
+        self.volts, self.amps = volts, amps
+        self.rest_var += DRIFT_V**2 + (UNSETTLED * dip) ** 2
+        self.resistance_var += (DRIFT_SHARE * ohms) ** 2
+        noise = self.noisiness * (NOISE_V**2 + (UNTIMED * dip) ** 2 + (NOISE_SHARE * ohms * amps) ** 2)
+        error = volts - self.rest_v + self.resistance * amps
+        squared = error**2 / (self.rest_var - 2 * amps * self.both + amps**2 * self.resistance_var + noise)
+        self.noisiness = max(self.noisiness * (1 + (min(squared, JUMP) - 1) / ADAPTING_STEPS), 1.0)
+        if squared > JUMP:
+            # The next changes of current tell which.
+            self.rest_var += error**2
+            self.resistance_var += (error / max(abs(amps), 1.0)) ** 2
+        to_rest, to_resistance = self.rest_var - amps * self.both, self.both - amps * self.resistance_var
+        weight = 1 / (to_rest - amps * to_resistance + noise)
+        self.rest_v += to_rest * weight * error
+        self.resistance += to_resistance * weight * error
+        self.rest_var -= to_rest**2 * weight
+        self.both -= to_rest * to_resistance * weight
+        self.resistance_var -= to_resistance**2 * weight
 
     def ohms(self) -> tuple[float, float] | None:
-        """With its standard deviation. None until the current has varied."""
-        if self.count < LEAST_CHANGES:
-            return None
-        ohms = self.av / self.aa
-        return ohms, math.sqrt(max(self.vv / self.aa - ohms**2, 0) * SPAN / self.count) + 0.02 * abs(ohms)
+        """With its standard deviation. None until the current has varied enough."""
+        sd = math.sqrt(max(self.resistance_var, 0.0))
+        # Errors of neighbouring steps are alike, so the filter is surer than it should be.
+        return (self.resistance, 1.5 * sd) if sd < USUAL_OHMS / 2 else None
 
 
 def high_ohms(healthy: float) -> float:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from auvdiag.models.parts import physics
 from auvdiag.models.parts.grid import Array
+from auvdiag.models.parts.jumps import Belief
 from auvdiag.models.parts.parameters import Buoyancy
 
 # The force is a mean over this many blocks of about a second, which outlast a swell. So many at each extreme
@@ -14,21 +15,29 @@ from auvdiag.models.parts.parameters import Buoyancy
 BLOCKS, TRIMMED = 15, 3
 # Each dive is ballasted anew, so a change counts from the level of its first calm blocks. That level then
 # follows the paying out of a tether, over this many.
-FIRST_BLOCKS, FOLLOWING_BLOCKS = 40, 2000
+FIRST_BLOCKS, FOLLOWING_BLOCKS = 25, 2000
 # Drag is known to about this share of itself, and the speed ahead to this many m/s a unit of `slope`.
 DRAG_DOUBT, SPEED_DOUBT = 0.2, 0.5
+# Any thruster may lift or sink the hull by this share of its thrust, through its wash or the speed that it
+# gives.
+LIFT_DOUBT = 0.04
 # A vehicle has landed if it sank this far, and then stopped with the bottom bearing it. It leaves by as much.
 LANDING_M, STILL_M_S = 0.1, 0.05
 
 
-def lift(buoyancy: Buoyancy, pushed: Array, terms: Array, acceleration: Array) -> tuple[float, float]:
-    """The unexplained upward force over some steps, and how far the drag in it may be wrong."""
+def lift(
+    buoyancy: Buoyancy, efforts: Array, belief: Belief, terms: Array, acceleration: Array
+) -> tuple[float, float]:
+    """The unexplained upward force over some steps, and how far it may be wrong."""
+    effort, (shares, share_variances) = efforts.sum(axis=0) / len(terms), belief.thrust()
+    pushes = effort * buoyancy.effects
+    unsure = math.sqrt(float(pushes**2 @ share_variances)) + LIFT_DOUBT * float(np.abs(effort).sum())
     known = physics.vertical_terms(terms, acceleration, buoyancy.speed_scale).sum(axis=0) / len(terms)
     forces = (known * buoyancy.terms).tolist()
     slope = SPEED_DOUBT * abs(float(terms[:, physics.SLOPE].sum())) / len(terms)
     _, _, linear, down, up = buoyancy.terms
     tilted = slope * (abs(linear) + max(down, up, 0) * (2 * abs(float(known[2])) + slope))
-    return float(pushed.sum()) / len(terms) - sum(forces), DRAG_DOUBT * abs(sum(forces[2:])) + tilted
+    return float(pushes @ shares) - sum(forces), math.hypot(DRAG_DOUBT * sum(forces[2:]), tilted, unsure)
 
 
 class Balance(Struct):
@@ -69,7 +78,7 @@ class Balance(Struct):
         scatter = float(ordered[-1 - TRIMMED] - ordered[TRIMMED]) / math.sqrt(total)
         # An error of drag is the same from block to block, so it does not average out.
         self.uncertainty = math.hypot(float(weights @ doubts) / total, scatter / 2, calm / 4)
-        if abs(self.change) < limit / 2 + 2 * self.uncertainty or self.settled < BLOCKS / 2:
+        if abs(self.change) < limit / 2 + self.uncertainty or self.settled < BLOCKS / 3:
             weight = total / BLOCKS
             self.settled += weight
             self.reference += (

@@ -56,6 +56,7 @@ class Estimator:
         responses = parts.responses
         self._axes = np.array([AXES.index(each.axis) for each in responses])
         self._is_current = self._axes == CURRENT
+        self._curves = self._is_current.astype(int)
         self._responses = np.array(
             [physics.response_matrix(physics.kernel(each.timing), BLOCK_STEPS) for each in responses]
         )
@@ -130,11 +131,18 @@ class Estimator:
 
         supplied = physics.supply(rows, parts.volts)
         thrust = physics.output(parts.thrust, command, supplied)
-        effects = self._responses @ thrust
-        effects[self._is_current] = self._responses[self._is_current] @ np.abs(
-            physics.output(parts.current, command, supplied)
+        outputs = np.array([thrust, np.abs(physics.output(parts.current, command, supplied))])
+        efforts = self._responses @ outputs[self._curves]
+        effects = efforts * self._effects
+        ways = np.array(
+            [
+                physics.reshapings(*each)
+                for each in zip((parts.thrust, parts.current), (command, command), outputs)
+            ]
         )
-        effects *= self._effects
+        reshaped = self._responses @ (ways[self._curves] @ self._effects[..., None])[..., 0].transpose(
+            0, 2, 1
+        )
         physics.add_flow(terms, (self._drags @ thrust @ self._drag_effects)[..., 0].T)
         expected = effects.sum(axis=2) + self._terms @ terms.T
         if not state.judging:
@@ -147,13 +155,12 @@ class Estimator:
         activity = physics.activity(self._recent)
         gap = np.fmax(gaps.T[self._axes], 0) ** 2 + gaps[:, len(SENSED) :].max(axis=1) ** 2
         belief = self.tracker.update(
-            measured - expected, effects, activity, GAP_DOUBT * gap * activity[..., 1]
+            measured - expected, efforts, reshaped, activity, GAP_DOUBT * gap * activity[..., 1]
         )
 
         depth_m = float(means[-1, physics.DEPTH])
         if (buoyancy := parts.buoyancy) and not is_settling and not math.isnan(acceleration.sum() + depth_m):
-            pushed = self._vertical @ thrust @ (belief.thrust() * buoyancy.effects)
-            force, doubt = lift(buoyancy, pushed, terms, acceleration)
+            force, doubt = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
             sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
             state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)
         load = np.abs(thrust[HISTORY:]).max(axis=0)

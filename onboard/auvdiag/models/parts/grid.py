@@ -15,6 +15,8 @@ ROW_S = 0.1
 MERGE_S = 0.07
 # A straight line bridges a gap up to this long: five readings lost in a row at ArduSub's default 2 Hz.
 MAX_GAP_S = 3.2
+# Battery monitors are often read more seldom than they are logged. A repeat within this time is no reading.
+HELD, HELD_S = ("voltage", "current"), 1.15
 # After a leap of the clock by more than this, nothing that came before leads up to what follows.
 LEAP_S = 10.0
 
@@ -50,6 +52,8 @@ class Grid(Struct):
             if series is None:
                 continue
             since_s = time_s - series.opened_s
+            if name in HELD and since_s < HELD_S and value == series.values[-1]:
+                continue
             if since_s >= MERGE_S:
                 series.times_s.append(time_s)
                 series.values.append(value)

@@ -11,13 +11,13 @@ from auvdiag.models.parts.grid import Array
 FATES = np.array(
     [
         (0.0, 0.04, 0.0, 0.05, 0.22, 0.2),  # dead, or no power
-        (0.0, 0.04, 0.6, 0.45, 0.05, 1e-9),  # its propeller is gone
+        (0.0, 0.04, 0.6, 0.45, 0.01, 1e-9),  # its propeller is gone
         (0.3, 0.15, 0.35, 0.2, 0.08, 0.05),  # weak
         (0.55, 0.12, 0.55, 0.2, 0.14, 0.3),
         (0.75, 0.08, 0.75, 0.15, 0.08, 1.0),
-        (0.4, 0.25, 1.0, 0.05, 0.04, 3.0),  # weak at its usual current, or the vehicle is held
+        (0.4, 0.25, 1.0, 0.05, 0.001, 3.0),  # weak at its usual current, or the vehicle is held
         (0.3, 0.2, 1.9, 0.5, 0.14, 0.01),  # fouled
-        (0.9, 0.12, 1.9, 0.4, 0.02, 0.01),  # dragging
+        (0.9, 0.12, 1.9, 0.4, 0.003, 0.01),  # dragging
         (-1.0, 0.2, 1.0, 0.15, 0.04, 1e-9),  # reversed
         (1.0, 0.08, 1.0, 0.08, 0.15, 3.0),  # sound, or sound again
         (1.0, 0.05, 0.3, 0.4, 1e-9, 1.0),  # the current sensor reads low
@@ -47,10 +47,11 @@ class Belief(NamedTuple):
     share: Array
     variance: Array
 
-    def thrust(self) -> Array:
-        """Each thruster's expected share, with what is common to all."""
-        shares: Array = (self.probability * self.share[:, 0]).sum(axis=0)
-        return shares[:-1] * shares[-1:]
+    def thrust(self) -> tuple[Array, Array]:
+        """Each thruster's expected share, with what is common to all, and its own variance."""
+        shares = (self.probability * self.share[:, 0]).sum(axis=0)
+        variances = (self.probability * (self.variance[:, 0] + (self.share[:, 0] - shares) ** 2)).sum(axis=0)
+        return shares[:-1] * shares[-1], np.maximum(variances[:-1], 0)
 
 
 def weigh(information: Array, score: Array, before: Array) -> Jumps:

@@ -60,6 +60,8 @@ class Response(Struct, frozen=True):
     timing: Timing
     # Of each thruster at full ahead.
     effects: tuple[Number, ...]
+    # How well they are known.
+    covariance: tuple[tuple[Number, ...], ...]
     # Of damping, righting and the like, by their names in `physics.TERMS`.
     terms: dict[str, Number]
     noise: Noise

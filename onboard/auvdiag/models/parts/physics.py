@@ -67,6 +67,10 @@ def motion(rows: Array) -> tuple[Array, Array]:
     speeds = terms[..., 1:5]
     terms[..., 0] = 1.0
     speeds[..., :3], speeds[..., 3] = np.radians(now[..., :3] + before[..., :3]) / 2, change[..., DEPTH]
+    # A rate from within a step holds the very acceleration that is to be explained, which hides strong
+    # damping. Roll and pitch need that bias: their rates at the start of a step are too like the autopilot's
+    # answer to them.
+    speeds[..., 2] = np.radians(before[..., ::STEP_ROWS, 2]).repeat(STEP_ROWS, axis=-1)
     terms[..., 5:9] = speeds * np.abs(speeds)
     terms[..., 9:12] = speeds[..., [1, 2, 0]] * speeds[..., [2, 0, 1]]
     terms[..., 12], terms[..., 13] = -sine[..., 1], sine[..., 0] * cosine[..., 1]
@@ -130,6 +134,12 @@ def output(curve: Curve, command: Array, supplied: Array) -> Array:
     size = curve.linear * size + (1 - curve.linear) * size**curve.exponent
     signed: Array = size * np.where(command < 0, -curve.reverse, 1.0) * supplied**curve.voltage_exponent
     return signed
+
+
+def reshapings(curve: Curve, command: Array, outputs: Array) -> Array:
+    """[way, ...]: how the outputs would move with the curve's exponent, its reverse and its dead band."""
+    size = np.maximum(np.abs(command) - curve.dead_band, 0) + 0.02
+    return outputs * np.array([np.log(size / 0.3), (command < 0) - 0.5, curve.exponent / size])
 
 
 def kernel(timing: Timing) -> Array:

@@ -7,6 +7,8 @@ and Jones's likelihood ratio). `jumps` weighs these, and one that has become cer
 The subjects are the thrusters, and last all of them together: the power, or a vehicle that is held.
 """
 
+import math
+
 import numpy as np
 from msgspec import Struct
 
@@ -18,12 +20,19 @@ from auvdiag.models.parts.physics import STEP_S
 
 # Of the Student's t by which one wild step is discounted.
 FREEDOM = 5.0
+# Tugs and lights are so common that no single error counts for more than this chi-squared.
+WILDEST = 12.0
+# This share of a wild error is expected to last.
+LASTING = 0.7
 # For each subject, the moments at which a change may have begun. The least likely makes way for each new
 # step, but not before it has had a few steps in which to show.
 ONSETS, YOUNG_STEPS = 7, 2
 # How far a sound thruster, and the response of a whole axis, differ from the learnt ones when a dive starts.
 SHARE_SPREAD, GAIN_SPREAD = 0.05, 0.06
-UNKNOWN_SPREAD = 0.6
+# Likewise, all thrusters together; and one whose alarm stands from before this run.
+COMMON_SPREAD, UNKNOWN_SPREAD = 0.08, 0.6
+# Likewise the curves, in each way of `physics.reshapings`.
+CURVE_SPREADS = np.array([0.08, 0.04, 0.007])
 # The time in which they may wander as far again.
 WANDER_S = 1200.0
 # The noise follows the weather with this time constant, but is never taken for less than was learnt.
@@ -34,8 +43,8 @@ CERTAIN, CERTAIN_S = 0.999, 5.0
 
 def surprise(squared: Array) -> Array:
     """What an error's variance gains, as a multiple, so that it weighs as it would under Student's t."""
-    squared = squared + 1e-9
-    return np.maximum(squared / ((FREEDOM + 1) * np.log1p(squared / FREEDOM)) - 1, 0)
+    counted = np.minimum((FREEDOM + 1) * np.log1p(squared / FREEDOM), WILDEST) + 1e-9
+    return np.maximum(squared / counted - 1, 0)
 
 
 def weathered(weather: Array, squared: Array) -> Array:
@@ -56,19 +65,19 @@ class TrackerState(Struct):
 class Tracker:
     """The states are departures from health.
 
-    They are each subject's thrust, then each one's current, and then for each axis its gain, its drifting
-    level and its fading disturbance.
+    They are each subject's thrust, then each one's current; the shapes of the two curves; the errors of the
+    learnt effects; and each axis's drifting level and fading disturbance.
     """
 
     def __init__(self, parts: Parts, state: TrackerState) -> None:
         self.state = state
         subjects, axes = len(parts.thrusters) + 1, len(parts.responses)
         shares = 2 * subjects
-        size = shares + 3 * axes
-        self._shares = slice(0, shares)
-        gains, self._levels, self._fading = (
-            slice(shares + n * axes, shares + (n + 1) * axes) for n in range(3)
-        )
+        count = subjects - 1
+        ends = np.cumsum([0, shares, 2 * len(CURVE_SPREADS), axes * count, axes, axes]).tolist()
+        self._shares, self._curves, self._misses, self._levels, self._fading = map(slice, ends[:-1], ends[1:])
+        size = ends[-1]
+        self._effects = np.array([response.effects for response in parts.responses])
         noises = [response.noise for response in parts.responses]
         self._white, self._fresh, memory, drift = np.array(
             [(each.white, each.disturbance, each.memory, each.drift) for each in noises]
@@ -78,7 +87,8 @@ class Tracker:
         # [axis, thrust or current, 1]
         self._shows = np.stack([~is_current, is_current], axis=1)[..., None].astype(float)
         self._start = np.zeros(size)
-        self._start[self._shares], self._start[gains] = SHARE_SPREAD**2, GAIN_SPREAD**2
+        self._start[self._shares], self._start[self._curves] = SHARE_SPREAD**2, np.tile(CURVE_SPREADS, 2) ** 2
+        self._start[[count, shares - 1]] = COMMON_SPREAD**2
         self._wander = self._start * STEP_S / WANDER_S
         self._wander[self._levels] = drift
         # Ballast, trim and the lights differ by dive, by up to about what one thruster can do.
@@ -90,7 +100,7 @@ class Tracker:
         self._memories = np.outer(self._memory, self._memory)
         self._sensing = np.zeros((axes, size))
         self._sensing[:, self._levels] = self._sensing[:, self._fading] = np.eye(axes)
-        self._gain_cells = np.arange(axes), np.arange(size)[gains]
+        self._miss_cells = np.arange(axes)[:, None], np.arange(size)[self._misses].reshape(axes, count)
         self._subjects = np.arange(subjects)
         self._unit_jumps = np.eye(size, shares).reshape(size, 2, subjects)
 
@@ -118,9 +128,17 @@ class Tracker:
             4:
         ]
         self._variances = self._covariance.reshape(-1)[:: size + 1]
+        self._prior = np.diag(self._start)
+        for cells, effects, response in zip(self._miss_cells[1], self._effects, parts.responses, strict=True):
+            self._prior[np.ix_(cells, cells)] = response.covariance + GAIN_SPREAD**2 * np.outer(
+                effects, effects
+            )
         if is_new:
-            self._variances[:], self._weather[:] = self._start, 1.0
-            self._forget_onsets()
+            self._begin()
+
+    def _begin(self) -> None:
+        self._mean[:], self._covariance[:], self._weather[:] = 0.0, self._prior, 1.0
+        self._forget_onsets()
 
     def resume(self) -> None:
         """After a time unseen, in which the water and the load may have changed."""
@@ -139,7 +157,9 @@ class Tracker:
         """What an axis shows besides thrust, such as the current of the lights."""
         return float(self._mean[self._levels][axis] + self._mean[self._fading][axis])
 
-    def update(self, remainder: Array, effects: Array, activity: Array, doubt: Array) -> Belief:
+    def update(
+        self, remainder: Array, efforts: Array, reshaped: Array, activity: Array, doubt: Array
+    ) -> Belief:
         """Arrays are [axis, step, ...]. `remainder` is measured less healthy, and NaN where not measured.
 
         `effects` has each thruster's, `activity` is `physics.activity`'s, and `doubt` is the variance that
@@ -147,11 +167,17 @@ class Tracker:
         """
         grown = self._growth @ activity.transpose(0, 2, 1)
         grown[:, 0] += doubt
-        for step in range(remainder.shape[1]):
-            self._filter(remainder[:, step], effects[:, step], grown[:, 0, step], grown[:, 1, step])
+        with np.errstate(all="ignore"):
+            for step in range(remainder.shape[1]):
+                self._filter(
+                    *(each[:, step] for each in (remainder, efforts, reshaped, *grown.swapaxes(0, 1)))
+                )
+        # Readings beyond all reason can cost the filter its precision. It must not stay lost.
+        if not (self._variances.min() >= 0 and math.isfinite(self._mean.sum() + self._information.sum())):
+            self._begin()
         return self._weigh(remainder.shape[1])
 
-    def _filter(self, remainder: Array, effects: Array, white: Array, fresh: Array) -> None:
+    def _filter(self, remainder: Array, efforts: Array, reshaped: Array, white: Array, fresh: Array) -> None:
         mean, covariance, variances = self._mean, self._covariance, self._variances
         white, fresh = white + self._weather * self._white, fresh + self._weather * self._fresh
         mean *= self._memory
@@ -163,14 +189,14 @@ class Tracker:
         self._open_onsets()
 
         seen = remainder == remainder
-        sensing, overlap = self._sense(effects)
+        sensing, overlap = self._sense(efforts, reshaped)
         sensing = sensing * seen[:, None]
         error = np.where(seen, remainder + overlap, 0.0) - sensing @ mean
         spread = ((sensing @ covariance) * sensing).sum(axis=1) + white
         squared = np.minimum(error**2, (error - sensing @ self._pending) ** 2) / spread
         # What is wild may be a bump, a tug or a new level; the steps that follow tell which.
         extra = spread * surprise(squared)
-        lasting = extra * fresh / (fresh + white)
+        lasting = extra * LASTING
         variances[self._fading] += lasting / 2
         variances[self._levels] += lasting / 2
         np.copyto(self._weather, weathered(self._weather, squared), where=seen)
@@ -188,17 +214,21 @@ class Tracker:
         paired = weighted.reshape(len(error), 2, 1, -1) * shown.reshape(len(error), 1, 2, -1)
         self._information += paired.sum(axis=0).reshape(self._information.shape)
 
-    def _sense(self, effects: Array) -> tuple[Array, Array]:
-        """How each state shows in each axis, and what that counts twice since the shares multiply."""
-        sensing, shares = self._sensing, self._shows[..., 0] @ self._mean[self._shares].reshape(2, -1)
-        own, common = shares[:, :-1], shares[:, -1]
+    def _sense(self, efforts: Array, reshaped: Array) -> tuple[Array, Array]:
+        """How each state shows in each axis, and what that counts twice since some of them multiply."""
+        sensing, shares = self._sensing, 1 + self._shows[..., 0] @ self._mean[self._shares].reshape(2, -1)
+        own, common = shares[:, :-1], shares[:, -1:]
+        effects = efforts * (self._effects + self._mean[self._misses].reshape(efforts.shape))
         shown = np.empty_like(shares)
-        shown[:, :-1] = effects * (1 + common[:, None])
-        departure = (effects * own).sum(axis=1)
-        shown[:, -1] = effects.sum(axis=1) + departure
+        shown[:, :-1], shown[:, -1] = effects * common, (effects * own).sum(axis=1)
         sensing[:, self._shares] = (shown[:, None] * self._shows).reshape(len(effects), -1)
-        sensing[self._gain_cells] = shown[:, -1] * (1 + common)
-        return sensing, departure * common
+        sensing[:, self._curves] = ((reshaped * common)[:, None] * self._shows).reshape(len(effects), -1)
+        sensing[self._miss_cells] = efforts * own * common
+        linear = (
+            sensing[:, self._shares] @ self._mean[self._shares]
+            + sensing[:, self._misses] @ self._mean[self._misses]
+        )
+        return sensing, linear - shown[:, -1] * common[:, 0] + (efforts * self._effects).sum(axis=1)
 
     def _open_onsets(self) -> None:
         self.state.steps += 1
