@@ -1,29 +1,35 @@
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from auvdiag.commands.connection import show
 from auvdiag.commands.options import Number
 
-SECONDS = 30.0
-LOSS, LOSS_FROM_S, LOSS_TO_S = 0.3, 6.0, 11.0
-PROPELLER_AT_S, ROPE_AT_S = 16.0, 23.0
-SEED = 1
+if TYPE_CHECKING:
+    from auvdiag.messages import PartsDiagnosis
+
+LEARNING_S, SECONDS = 300.0, 32.0
+LOSS, LOSS_FROM_S, LOSS_TO_S = 0.3, 7.0, 12.0
+PROPELLER_AT_S, ROPE_AT_S = 16.0, 25.0
+BROKEN, SHARE_LEFT = 3, 0.4
+LEARNING_SEED, SEED = 0, 1
 SCRIPT = {
-    0.0: "A healthy vehicle dives, with its port thruster's vibration monitored too.",
+    0.0: "The same vehicle dives again, with its port thruster's vibration monitored too.",
     LOSS_FROM_S: f"The link starts to lose {LOSS:.0%} of the navigation packets.",
     LOSS_TO_S: "The link recovers.",
-    PROPELLER_AT_S: "A propeller breaks.",
+    PROPELLER_AT_S: f"A propeller breaks: thruster {BROKEN} keeps {SHARE_LEFT:.0%} of its thrust.",
     ROPE_AT_S: "A rope winds round the port thruster.",
 }
-SECTIONS = '[navigation]\nmodel = "sim-nav"\n[[thruster]]\nname = "port"\nmodel = "sim-thruster"'
+SECTIONS = '[navigation]\nbaseline = "vehicle.onnx"\n[[thruster]]\nname = "port"\nmodel = "sim-thruster"'
+SHARES_EVERY_S = 3.0
 
 
 @click.command("demo")
 @click.option("--speed", type=Number(0.1, 20), default=1.5, help="Times real time.")
 def command(speed: float) -> None:
-    """Watch a simulated dive lose packets, break a propeller and foul a thruster.
+    """Learn a simulated vehicle from one healthy dive, then name the propeller that breaks in the next.
 
     The samples go through a real daemon and its sockets, in a temporary folder.
     """
@@ -32,15 +38,16 @@ def command(speed: float) -> None:
     from auvdiag.client import Controller, Publisher
     from auvdiag.daemon.launch import launch
     from auvdiag.events import NavSample, Sample
-    from auvdiag.messages import Diagnosis
-    from auvdiag.narration import Narrator, describe
+    from auvdiag.messages import PartsDiagnosis
+    from auvdiag.narration import Narrator
     from auvdiag.replay import feeding
-    from auvdiag.simulator import thruster, vehicle
+    from auvdiag.simulator import rov, thruster
     from auvdiag.tables import status_text
 
+    broken = rov.Fault("weak_thrust", PROPELLER_AT_S, BROKEN, SHARE_LEFT)
     samples = feeding.merged(
         [
-            vehicle.dive(SECONDS, seed=SEED, fault="propeller_severe", fault_at_s=PROPELLER_AT_S),
+            rov.dive(SECONDS, seed=SEED, faults=[broken]),
             thruster.spin(SECONDS, seed=SEED, fault="entangled", fault_at_s=ROPE_AT_S),
         ]
     )
@@ -51,16 +58,14 @@ def command(speed: float) -> None:
         nonlocal shown_t
         while message := daemon.subscriber.receive(timeout_s):
             topic, body = message
-            lines = narrator.tell(topic, body) if body.t is not None else []
-            if (
-                isinstance(body, Diagnosis)
-                and topic == "fault.nav"
-                and body.t
-                and (lines or body.t >= shown_t + 2)
-            ):
-                shown_t, lines = body.t, [describe(topic, body)]
-            for line in lines:
-                show(f"{body.t:5.1f} s", line)
+            if body.t is None or topic == "fault.anomaly.nav":
+                continue
+            if not isinstance(body, PartsDiagnosis):
+                for line in narrator.tell(topic, body):
+                    show(f"{body.t:5.1f} s", line)
+            elif body.label and body.t >= shown_t + SHARES_EVERY_S:
+                shown_t = body.t
+                click.echo(f"{body.t:5.1f} s  share of thrust, by thruster:{_shares(body)}")
 
     def send(sample: Sample) -> None:
         if script and sample.t >= min(script):
@@ -72,7 +77,7 @@ def command(speed: float) -> None:
 
     with (
         tempfile.TemporaryDirectory(prefix="auvdiag-") as folder,
-        launch(Path(folder), SECTIONS) as daemon,
+        launch(_learn(Path(folder)), SECTIONS) as daemon,
         Publisher(daemon.sensors, bind=False) as publisher,
     ):
         publisher.wait()
@@ -80,3 +85,23 @@ def command(speed: float) -> None:
         watch(0.3)
         click.echo("\nThe dive ends. All of it was simulated. `auvdiag status` would now show:\n")
         click.echo(status_text(Controller(daemon.control).status()))
+
+
+def _learn(folder: Path) -> Path:
+    """Leaves the model in the folder, as `auvdiag baseline` would."""
+    from auvdiag.learn.sources import learn_files
+    from auvdiag.models.save import save_model
+    from auvdiag.recordings import ReadOptions
+    from auvdiag.simulator import rov
+    from auvdiag.simulator.dataset import write_csv
+
+    told = f"Learning an eight-thruster vehicle from {LEARNING_S / 60:g} minutes of healthy diving."
+    click.secho(f"{'':7}  >>> {told}", bold=True)
+    write_csv(folder / "healthy.csv", rov.dive(LEARNING_S, seed=LEARNING_SEED))
+    save_model(learn_files([folder / "healthy.csv"], ReadOptions(), "vehicle"), folder / "vehicle.onnx")
+    return folder
+
+
+def _shares(diagnosis: "PartsDiagnosis") -> str:
+    shares = (part.estimate for name, part in diagnosis.parts.items() if name.startswith("thruster"))
+    return "".join("  idle" if share is None else f"{share:6.0%}" for share in shares)

@@ -249,7 +249,7 @@ class Vehicle:
 
 
 class Pilot:
-    """Picks a manoeuvre every few seconds. The autopilot holds depth, attitude and heading through a mixer."""
+    """Picks a manoeuvre every few seconds. An autopilot holds depth, attitude and heading."""
 
     def __init__(self, vehicle: Vehicle, random: np.random.Generator) -> None:
         self._vehicle, self._random = vehicle, random

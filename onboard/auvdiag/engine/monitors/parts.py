@@ -12,7 +12,7 @@ from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors import parts_wording as wording
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
 from auvdiag.events import NavSample
-from auvdiag.messages import Alarm, PartsDiagnosis, PartStatus, State
+from auvdiag.messages import Alarm, Diagnosis, PartsDiagnosis, PartStatus, State
 from auvdiag.models.card import Card
 from auvdiag.models.parts import verdicts
 from auvdiag.models.parts.battery import Battery
@@ -146,7 +146,7 @@ class PartsMonitor(Monitor):
                 if name in alarm.channels or (name is None and alarm.label == "no_power"):
                     self._estimator.tracker.reopen(index, unknown=False)
 
-    def _say(self, diagnosis: PartsDiagnosis, weighed: bool) -> None:
+    def _say(self, diagnosis: Diagnosis, weighed: bool) -> None:
         self.state.published_s = self.time_s
         self.say(diagnosis, weighed=weighed)
 
@@ -278,7 +278,7 @@ class PartsMonitor(Monitor):
             called.advice,
             name,
             said.channels,
-            ago_s=self.time_s - evidence.since_s + BLOCK_S,
+            ago_s=max(self.time_s - evidence.since_s + BLOCK_S, verdict.age_s),
             risk=sum(p * cost for p, cost in zip(chances, self._policy.costs, strict=False)),
             measured=said.measured,
             expected=said.expected,

@@ -26,7 +26,7 @@ ANSWERED, NUDGE, ALONG = 0.15, 0.02, 8.0
 
 
 def levelling(command_changes: Array, rate_changes: Array, tilt_changes: Array) -> Array | None:
-    """The thrusters' signs and shares on an axis, by how the autopilot answers its turning. None if it does not.
+    """The thrusters' signs and shares on an axis, if the autopilot answers its turning with them.
 
     This shows even where the autopilot holds the axis so still that the effect itself cannot be measured.
     """

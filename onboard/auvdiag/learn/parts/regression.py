@@ -26,8 +26,6 @@ DAMPING = {"roll": ("p", "pp"), "pitch": ("q", "qq"), "yaw": ("r", "rr")}
 TERM_SPREAD = 3.0
 # No sensor is quieter than this, in any axis's unit. It keeps noiseless simulations finite.
 LEAST_NOISE = 1e-3
-# An axis that the autopilot holds cannot respond by less than this, in rad/s², whatever the fit says.
-LEAST_LEVELLING = 1.0
 # A small vehicle's thruster at full gives up to about these rad/s² and m/s².
 USUAL_TURN, USUAL_PUSH = 10.0, 2.0
 
@@ -42,6 +40,11 @@ class Steps:
     terms: Array
     # [stretch, step, axis]
     usable: NDArray[np.bool_]
+
+    @property
+    def diving(self) -> NDArray[np.bool_]:
+        """[stretch, step]"""
+        return np.asarray(self.usable.any(axis=-1))
 
 
 class Regression:
@@ -67,7 +70,7 @@ class Regression:
 
     @property
     def effects(self) -> Array:
-        return self.coefficients[: self.count]
+        return np.asarray(self.coefficients[: self.count])
 
     @property
     def remainder(self) -> Array:
@@ -94,9 +97,8 @@ class Regression:
         return np.asarray(np.sqrt(self._weights * self._trust) * (self._target - inputs @ self.coefficients))
 
     def settle(self, efforts: Array, terms: Array, is_mature: bool) -> None:
-        """Fits, and renews what the next fit rests on. The frame's symmetry is sought once the fit `is_mature`."""
+        """Fits, and renews what the next fit rests on. Symmetry is sought once the fit `is_mature`."""
         self.terms = terms[..., [TERMS.index(name) for name in TERMS_OF[self.axis]]]
-        self.assumed = np.zeros((self.count, self.count))
         self._prepare()
         self.fit(efforts)
         remainder, root = self.remainder, np.sqrt(self._weights)
@@ -122,8 +124,6 @@ class Regression:
         if is_mature and self.axis != "current":
             self._expect_symmetry()
             self.fit(efforts)
-            if self._answered is not None and self.effects @ self._answered < LEAST_LEVELLING:
-                self._assume_levelling(self._answered, efforts)
 
     def strengths(self) -> Array:
         """How far each output's effect stands above the noise, as a chi-squared."""
@@ -154,14 +154,6 @@ class Regression:
         self._firmness[own, own] = firmness + null
         self._expected[own] = np.linalg.solve(firmness + null, firmness @ mean)
 
-    def _assume_levelling(self, answered: Array, efforts: Array) -> None:
-        """The autopilot holds this axis too still to show the effect. Its signs are known, and not its size."""
-        own, along = slice(self.count), np.outer(answered, answered)
-        self._firmness[own, own] += along * (self._information.max() * 1e4)
-        self._expected[own] = answered * self._usual / 2
-        self.fit(efforts)
-        self.assumed = along * (self._usual / 2) ** 2
-
     def _prepare(self) -> None:
         self._whitened_terms, self._target = (
             self._whiten(self.terms),
@@ -174,4 +166,4 @@ class Regression:
 
 
 def _earlier(values: NDArray[Any], lag: int) -> NDArray[Any]:
-    return values[:, ORDER - lag : values.shape[1] - lag]
+    return np.asarray(values[:, ORDER - lag : values.shape[1] - lag])

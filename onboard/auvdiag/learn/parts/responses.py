@@ -57,7 +57,7 @@ class Fit:
         self.steps, self._is_current = steps, "current" in axes
         self._settings = DRAW if self._is_current else THRUST
         self.curve = Curve(**_starts(self._settings))
-        usable = steps.usable.any(axis=-1)
+        usable = steps.diving
         commands = physics.step_means(steps.command[:, physics.HISTORY - physics.LEAD : -physics.LEAD])
         answered = {}
         for axis, rate, tilt, sign in (("roll", "p", "down_y", 1), ("pitch", "q", "down_x", -1)):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from auvdiag.channels import PWMS
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.parts.noise import fit_noise
-from auvdiag.learn.parts.regression import FREEDOM, Regression, Steps
+from auvdiag.learn.parts.regression import FREEDOM, Steps
 from auvdiag.learn.parts.responses import Fit, efforts
 from auvdiag.models.parts import physics
 from auvdiag.models.parts.battery import Battery
@@ -119,7 +119,7 @@ def _thrusters(motion: Fit, outputs: list[str]) -> list[str]:
     """Those that move the vehicle, and those that the mixer drives together with them."""
     moves = np.sum([each.strengths() for each in motion.regressions.values()], axis=0) > LEAST_EFFECT
     changes = np.diff(motion.steps.command[:, HISTORY :: physics.STEP_ROWS], axis=1)
-    changes = changes[motion.steps.usable.any(axis=-1)[:, 1:]]
+    changes = changes[motion.steps.diving[:, 1:]]
     for index in np.flatnonzero(~moves) if moves.any() else ():
         own, others = changes[:, index], np.delete(changes, index, axis=1)
         left = own - others @ np.linalg.lstsq(others, own)[0]
@@ -158,7 +158,7 @@ def _is_taught(steps: Steps, axis: Axis) -> bool:
 
 
 def _axes(steps: Steps) -> list[Axis]:
-    axes = [axis for axis in AXES if axis != "current" and _is_taught(steps, axis)]
+    axes: list[Axis] = [axis for axis in AXES if axis != "current" and _is_taught(steps, axis)]
     if not {"roll", "pitch", "yaw"} & set(axes):
         if np.isnan(steps.measured[..., :3]).all():
             raise UnteachableError("the logs hold no turn rates (roll_rate, pitch_rate, yaw_rate)")
@@ -178,19 +178,15 @@ def _draw(steps: Steps) -> Fit | None:
 
 
 def _response(fit: Fit, axis: Axis) -> Response:
-    regression: Regression = fit.regressions[axis]
+    regression = fit.regressions[axis]
+    own = slice(regression.count)
     effects = regression.efforts * regression.effects
     change = physics.activity(np.pad(effects, ((0, 0), (physics.ECHO + 1, 0), (0, 0)), "edge"))
     return Response(
         axis=axis,
         timing=next(timing for group, timing in fit.timings.items() if axis in group),
         effects=tuple(regression.effects.tolist()),
-        covariance=tuple(
-            map(
-                tuple,
-                (regression.covariance[: regression.count, : regression.count] + regression.assumed).tolist(),
-            )
-        ),
+        covariance=tuple(map(tuple, regression.covariance[own, own].tolist())),
         terms=dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True)),
         noise=fit_noise(regression.remainder, change, regression.usable, regression.scale),
     )
@@ -244,7 +240,7 @@ def _robust_fit(inputs: Array, target: Array) -> tuple[float, Array]:
         left = target - inputs @ terms
         spread = float(np.mean(np.abs(left))) + 1e-6
         weights = (FREEDOM + 1) / (FREEDOM + (left / spread) ** 2)
-    return spread, terms
+    return spread, np.asarray(terms, float)
 
 
 def _ohms(rows: Array) -> float | None:

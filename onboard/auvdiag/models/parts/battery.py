@@ -1,4 +1,4 @@
-"""The battery's resistance, from how far the voltage dips as the current rises: a Kalman filter of two states."""
+"""The battery's resistance, by a Kalman filter on how far the voltage dips as the current rises."""
 
 import math
 

@@ -85,7 +85,7 @@ class Estimator:
 
     def missing(self) -> list[str]:
         """The channels for want of which the last block could not be judged."""
-        lacking = np.isnan(self._rows[HISTORY // 2 :]).any(axis=0)
+        lacking = np.isnan(self._rows[HISTORY // 2 :].sum(axis=0)).tolist()
         needed = (*SENSED[:3], *self.parts.thrusters)
         return [name for name, lacks in zip(self.channels, lacking, strict=True) if lacks and name in needed]
 
@@ -131,13 +131,13 @@ class Estimator:
 
         supplied = physics.supply(rows, parts.volts)
         thrust = physics.output(parts.thrust, command, supplied)
-        outputs = np.array([thrust, np.abs(physics.output(parts.current, command, supplied))])
-        efforts = self._responses @ outputs[self._curves]
+        draw = np.abs(physics.output(parts.current, command, supplied))
+        efforts = self._responses @ np.array([thrust, draw])[self._curves]
         effects = efforts * self._effects
         ways = np.array(
             [
-                physics.reshapings(*each)
-                for each in zip((parts.thrust, parts.current), (command, command), outputs)
+                physics.reshapings(parts.thrust, command, thrust),
+                physics.reshapings(parts.current, command, draw),
             ]
         )
         reshaped = self._responses @ (ways[self._curves] @ self._effects[..., None])[..., 0].transpose(

@@ -46,6 +46,8 @@ class Belief(NamedTuple):
     # [case, thrust or current, subject], as shares of healthy.
     share: Array
     variance: Array
+    # For each subject, how long ago it changed, if it has.
+    age_s: Array
 
     def thrust(self) -> tuple[Array, Array]:
         """Each thruster's expected share, with what is common to all, and its own variance."""
@@ -77,10 +79,13 @@ def weigh(information: Array, score: Array, before: Array) -> Jumps:
     return Jumps(by_onset / (by_onset.sum() + np.exp(-top)), size, square - size * size)
 
 
-def believe(found: Jumps, before: Array, share: Array, variance: Array) -> Belief:
+def believe(found: Jumps, before: Array, ages_s: Array, share: Array, variance: Array) -> Belief:
     """`share` and `variance` are the filter's, which hold if nothing jumped."""
     jumped = found.probability.sum(axis=-1)
     weights, after = found.probability / jumped[:, None], before + found.size
     mean = (weights * after).sum(axis=-1)
     spread = (weights * (after * after + found.variance)).sum(axis=-1) - mean * mean
-    return Belief(np.array([1 - jumped, jumped]), np.array([share, mean]), np.array([variance, spread]))
+    age_s = (weights * ages_s).sum(axis=-1)
+    return Belief(
+        np.array([1 - jumped, jumped]), np.array([share, mean]), np.array([variance, spread]), age_s
+    )

@@ -31,6 +31,8 @@ LEAD = 2
 ECHO = 3
 # Below this drag, in m/s², speed grows with it in proportion and not as its root.
 LINEAR_DRAG = 0.05
+# A change in a curve's exponent turns it about this command.
+USUAL_COMMAND = 0.3
 
 # p, q and r are the turn rates and w the rate of sinking; a doubled letter is its signed square. `down` is
 # the direction of gravity in the vehicle's frame. u and v stand for the speeds ahead and sideways, which no
@@ -138,8 +140,11 @@ def output(curve: Curve, command: Array, supplied: Array) -> Array:
 
 def reshapings(curve: Curve, command: Array, outputs: Array) -> Array:
     """[way, ...]: how the outputs would move with the curve's exponent, its reverse and its dead band."""
-    size = np.maximum(np.abs(command) - curve.dead_band, 0) + 0.02
-    return outputs * np.array([np.log(size / 0.3), (command < 0) - 0.5, curve.exponent / size])
+    size = np.maximum(np.abs(command) - curve.dead_band, 0) + USUAL_COMMAND / 15
+    ways: Array = outputs * np.array(
+        [np.log(size / USUAL_COMMAND), (command < 0) - 0.5, curve.exponent / size]
+    )
+    return ways
 
 
 def kernel(timing: Timing) -> Array:

@@ -240,7 +240,7 @@ class Tracker:
     def _forget_onsets(self) -> None:
         self._information[:], self._score[:], self._unabsorbed[:], self._pending[:] = 0.0, 0.0, 0.0, 0.0
         self._before[:] = 1 + self._mean[self._shares].reshape(2, -1, 1)
-        self._weight[:], self._born[:], self.state.led = -1.0, -np.inf, 0
+        self._weight[:], self._born[:], self.state.led = -1.0, self.state.steps - YOUNG_STEPS - 1, 0
 
     def _weigh(self, steps: int) -> Belief:
         state = self.state
@@ -249,7 +249,7 @@ class Tracker:
         moves = (found.probability * found.size).reshape(-1)
         self._pending[:] = self._unabsorbed.reshape(len(self._mean), -1) @ moves
         shares = 1 + self._mean[self._shares].reshape(2, -1), self._variances[self._shares].reshape(2, -1)
-        belief = jumps.believe(found, self._before, *shares)
+        belief = jumps.believe(found, self._before, (state.steps + 1 - self._born) * STEP_S, *shares)
         leader = int(belief.probability[1].argmax())
         state.led = (
             state.led + steps if belief.probability[1, leader] > CERTAIN and leader == state.leader else 0

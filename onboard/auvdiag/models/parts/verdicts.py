@@ -10,6 +10,7 @@ from auvdiag.models.parts.jumps import Belief
 
 # Shares of healthy thrust below which a thruster is reversed, gives none, and is weak.
 REVERSED, NO_THRUST, WEAK = -0.4, 0.17, 0.83
+ALL_WEAK = 0.65
 # Shares of healthy current above which it is fouled, and below which it draws none.
 FOULED, NO_CURRENT = 1.35, 0.3
 # No share is known better than this, since the curves are not.
@@ -24,6 +25,8 @@ class Verdict(NamedTuple):
     estimate: float | None = None
     uncertainty: float | None = None
     current_share: float | None = None
+    # How long ago the fault began, where that is known.
+    age_s: float = 0.0
 
 
 def thrusters(belief: Belief, has_current: bool) -> tuple[list[Verdict], Verdict]:
@@ -54,6 +57,10 @@ def thrusters(belief: Belief, has_current: bool) -> tuple[list[Verdict], Verdict
         verdicts.append((faults, mean, max(square - mean * mean, 0.0), drawn))
     faults, common, common_variance, common_drawn = verdicts.pop()
     power = Verdict({"no_power": faults["no_power"]}, common, math.sqrt(common_variance), common_drawn)
+    # The common share also takes up every error in the drag, so it counts only once it is plainly low.
+    plain = _below(ALL_WEAK, common, math.sqrt(common_variance))
+    common, common_variance = 1 + plain * (common - 1), plain * common_variance
+    ages_s = (belief.age_s * (belief.probability[1] > 0.5)).tolist()
     for each in verdicts:
         del each[0]["no_power"]
     return [
@@ -62,8 +69,9 @@ def thrusters(belief: Belief, has_current: bool) -> tuple[list[Verdict], Verdict
             share * common,
             math.sqrt(variance * common**2 + common_variance * share**2 + LEAST_SD**2),
             drawn * common_drawn if has_current else None,
+            age_s,
         )
-        for faults, share, variance, drawn in verdicts
+        for (faults, share, variance, drawn), age_s in zip(verdicts, ages_s, strict=False)
     ], power
 
 
