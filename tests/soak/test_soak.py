@@ -84,11 +84,15 @@ def mavlink():
 def test_spoiled_packets_crash_nothing_and_the_next_good_one_is_read(make, tmp_path):
     (feed, goods), chance = make(), random.Random(7)
     engine = Engine(configured(tmp_path)[1], EngineState(0.0))
-    for count in range(1_000_000 if FULL else 4000):
+    trials, missed = 1_000_000 if FULL else 4000, 0
+    for count in range(trials):
         at, good = count / 20, chance.choice(goods)
         for event in [*feed(spoiled(good, chance), at), *([] if count % 5 else [Tick(at)])]:
             engine.handle(replace(event, at=at))
-        assert any(isinstance(event, NavSample | VibPacket) for event in feed(good, at)), count
+        missed += not any(isinstance(event, NavSample | VibPacket) for event in feed(good, at))
+    print(f"\n{make.__name__}: {missed} of {trials} good packets missed")
+    # MAVLink's checksum has 16 bits, so a damaged frame that reaches into the next one can pass it by chance.
+    assert missed <= (trials // 2**17 if make is mavlink else 0)
 
 
 def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
