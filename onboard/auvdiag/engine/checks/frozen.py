@@ -47,8 +47,8 @@ NO_CURRENT_A = 0.5
 GRAVITY_STEP = 0.7
 # The channel whose motion must move each.
 WITNESSES = {"depth": "pressure", "pressure": "depth", "accel_x": "pitch", "accel_y": "roll"}
-# Temperature, charge and switches may rest for minutes whatever the vehicle does.
-EXEMPT = frozenset({"hull_pressure", "hull_temperature", "voltage", *SWITCHES, *PWMS})
+# Temperature, commands and switches may rest for minutes whatever the vehicle does.
+EXEMPT = frozenset({"hull_temperature", *SWITCHES, *PWMS})
 
 
 class Stillness(Struct):
@@ -232,11 +232,20 @@ def _is_noisy(name: str, memory: Stillness, view: CheckView) -> bool:
     """Whether it was too lively to stop by itself. An actuator moves briskly, and then parks."""
     if memory.looks < NOISE_MEMORY / 2 or memory.noise < NOISY_SHARE:
         return False
+    if _is_calm(name, memory, view):
+        return False
     if describe(name).motion:
         return True
-    idle = name == "current" and abs(memory.value) <= NO_CURRENT_A
-    parked = idle or memory.value in (memory.low, memory.high, 0.0) or name + COMMAND_SUFFIX in view.tracks
+    parked = memory.value in (memory.low, memory.high, 0.0) or name + COMMAND_SUFFIX in view.tracks
     return memory.streak >= STREAK and not parked
+
+
+def _is_calm(name: str, memory: Stillness, view: CheckView) -> bool:
+    """A level vehicle at a steady speed feels nothing, and an idle battery holds still."""
+    if name in ("voltage", "current"):
+        amps = view.latest("current")
+        return not view.context.thrusting if amps is None else abs(amps) <= NO_CURRENT_A
+    return name in ("accel_x", "accel_y") and abs(memory.value) <= STEPS * view.tracks[name].resolution
 
 
 def _is_overdue(name: str, memory: Stillness, view: CheckView) -> bool:
@@ -247,8 +256,9 @@ def _is_overdue(name: str, memory: Stillness, view: CheckView) -> bool:
         # A heading in whole degrees may hold from the start.
         rounded = name == "yaw" and memory.value.is_integer()
         return memory.motion_s >= (QUIET_MOTION_S if rounded else UNCHANGED_MOTION_S)
-    # Depth and the IMU may well fall calm, and have witnesses instead.
-    restless = memory.streak >= RESTLESS_STREAK and memory.harmless_s < DOUBT_S and not describe(name).motion
+    # Depth and heading are held on purpose, and have witnesses instead.
+    restless = memory.streak >= RESTLESS_STREAK and memory.harmless_s < DOUBT_S
+    restless = restless and name not in ("depth", "pressure", "yaw") and not _is_calm(name, memory, view)
     # Any other constant may be a setting, unless it is known or said to be a sensor.
     if (restless or memory.leapt or (not track.varied and name in ("speed", *view.limits.expect))) and (
         context.thrusting is not False
