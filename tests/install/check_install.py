@@ -32,7 +32,7 @@ def installed(request, tmp_path_factory):
 
 
 def test_the_demo_raises_its_alarm(installed):
-    assert "critical: propeller_severe" in installed("demo", "--speed", 5)
+    assert "Thruster 3: weak thrust" in installed("demo", "--speed", 5)
 
 
 def test_a_real_dive_replays(installed, data):
