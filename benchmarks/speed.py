@@ -1,9 +1,10 @@
 """Times every feature through the interface that users call: `make bench`, on an idle computer.
 
-Usage: speed.py DATA [SECTION...]. The sections are core, links, start, replay and learn.
+Usage: speed.py DATA [SECTION...]. The sections are core, ardusub, season, links, start, replay and learn.
 """
 
 import os
+import shutil
 import socket
 import statistics
 import subprocess
@@ -29,11 +30,17 @@ PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=Tru
 PEAK += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 
 
-def timed(*arguments):
+PARSE = "import sys; from pymavlink import mavutil; log = mavutil.mavlink_connection(sys.argv[1])"
+PARSE += "; list(filter(lambda message: False, iter(log.recv_msg, None)))"
+# Installed programs run from compiled files.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def timed(*arguments, program=(AUVDIAG,)):
     """Seconds, and peak megabytes. A small parent measures, since a child inherits its parent's peak."""
     start = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-S", "-c", PEAK, AUVDIAG, *map(str, arguments)], capture_output=True
+        [sys.executable, "-S", "-c", PEAK, *program, *map(str, arguments)], capture_output=True
     )
     if done.returncode:
         sys.exit(done.stderr.decode())
@@ -55,14 +62,68 @@ def core(data, work):
     subprocess.run([AUVDIAG, "bench", "--seconds", "20"], check=True)
 
 
+def spare_address():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def copies(logs, count, folder):
+    folder.mkdir()
+    for number in range(count):
+        shutil.copyfile(logs[number % len(logs)], folder / f"{number}.tlog")
+    return folder
+
+
+def ardusub(data, work):
+    """A vehicle's full model: learning it, replay beside pymavlink only parsing, and the daemon."""
+    learn, model, long = data / "sitl/standard/learn", work / "own.onnx", work / "long.tlog"
+    logs = sorted(learn.glob("*.tlog"))
+    for count in (15, 75):
+        folder = copies(logs, count, work / str(count))
+        command(f"baseline, {count * 8 // 60} hours of tlog", "baseline", folder, "--out", model)
+    command("baseline, 24 minutes of tlog", "baseline", learn, "--out", model)
+    dive = data / "sitl/standard/healthy/03.tlog"
+    long.write_bytes(dive.read_bytes() * 10)
+    cases = {"3 minutes": data / "sitl/standard/faulty/05.tlog", "10 minutes": dive, "100 minutes": long}
+    for name, log in cases.items():
+        runs = [
+            (*timed("replay", log, "--model", model), timed(log, program=(sys.executable, "-c", PARSE))[0])
+            for _ in range(5)
+        ]
+        seconds, megabytes, parse_s = map(statistics.median, zip(*runs, strict=True))
+        note = f"{megabytes:.0f} MB, {seconds / parse_s:.2f} times pymavlink's {parse_s:.2f} s"
+        print(Figure(f"replay, tlog of {name}", seconds, "s", note), flush=True)
+    command("  10 minutes with --report", "replay", dive, "--model", model, "--report", work / "dive.html")
+    command("  10 minutes with no model", "replay", dive)
+    command("evaluate, 29 missions", "evaluate", data / "sitl/standard", "--model", model, "--as-logged")
+    command("replay, a ROS 2 bag of 120 s", "replay", data / "bags/cougar.mcap")
+
+    address = spare_address()
+    udp = f'[[input]]\ntype = "udp"\nbind = "{address}"\nannounce = true\n[navigation]\nmodel = "{model}"\n'
+    with live.running(udp) as (daemon, _), feeding.byte_sender(f"udp://{address}", 0) as send:
+        feeding.play(feeding.own_mavlink(dive, None, 100), send, 10, 0, 0)
+        share, _ = live.usage(
+            daemon, lambda: feeding.play(feeding.own_mavlink(dive, 100, 160), send, 1, 0, 0)
+        )
+        print(Figure("daemon on MAVLink", share, "% of a core", f"{live.resident_mb(daemon):.0f} MB"))
+
+
+def season(data, work):
+    model = work / "own.onnx"
+    timed("baseline", data / "sitl/standard/learn", "--out", model)
+    dives = copies(sorted(data.glob("sitl/standard/healthy/*.tlog")), 100, work / "dives")
+    for jobs in (1, 2):
+        options = ("--model", model, "--report", work / f"season{jobs}.html", "--jobs", jobs)
+        command(f"season, 100 dives with reports, --jobs {jobs}", "season", dives, *options, mission_s=60_000)
+
+
 def links(data, work):
     """The daemon's whole cost for a sample, recorder included, at 1,000 samples a second on each link."""
     samples = list(vehicle.dive(250, seed=SEED))
     master, slave = os.openpty()
     tty.setraw(slave)
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = spare_address()
     serial = f'[[input]]\ntype = "serial"\nport = "{os.ttyname(slave)}"\nformat = '
     udp = f'[[input]]\ntype = "udp"\nbind = "{address}"\nformat = '
 
@@ -131,9 +192,6 @@ def replay(data, work):
         dataset.write_wav(path, thruster.spin(seconds, seed=SEED))
         options = ("--model", "sim-thruster", "--scale", thruster.G_PER_COUNT)
         command(f"replay, WAV of {seconds} s", "replay", path, *options, mission_s=seconds)
-    dive = data / "ardusub/robosub_dive.tlog"
-    command("baseline, tlog of 577 s", "baseline", dive, "--out", work / "own.onnx")
-    command("replay, tlog of 577 s", "replay", dive, "--model", work / "own.onnx", mission_s=577)
     command("replay, DataFlash of 24 s", "replay", data / "ardusub/surface.BIN", mission_s=24)
     with live.running(SIM) as (daemon, publisher):
         feeding.play(feeding.as_messages(vehicle.dive(1800, seed=SEED)), publisher.send, 100, 0, 0)
@@ -164,7 +222,7 @@ def learn(data, work):
 
 
 if __name__ == "__main__":
-    for section in sys.argv[2:] or ["core", "links", "start", "replay", "learn"]:
+    for section in sys.argv[2:] or ["core", "ardusub", "season", "links", "start", "replay", "learn"]:
         print(f"\n{section}", flush=True)
         with tempfile.TemporaryDirectory(prefix="auvdiag-") as folder:
             globals()[section](Path(sys.argv[1]), Path(folder))

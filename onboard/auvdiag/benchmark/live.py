@@ -81,7 +81,7 @@ def resident_mb(daemon: Launched) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def figures(load: Load, seconds: float, yardstick_us: float) -> Iterator[Figure]:
+def figures(load: Load, seconds: float) -> Iterator[Figure]:
     with running(load.sections(0)) as (daemon, publisher), Subscriber(daemon.publish, "fault.nav") as answers:
         answers.receive(5)
 
@@ -92,8 +92,12 @@ def figures(load: Load, seconds: float, yardstick_us: float) -> Iterator[Figure]
                     return body.label is not None
             return False
 
-        yield from _latency("packet to diagnosis", load.samples(3 * seconds), ask, yardstick_us)
-    yield from _echo(load, seconds, yardstick_us)
+        ours_us = _latency(load.samples(3 * seconds), ask)
+    titles = ("packet to diagnosis, median", "  99th percentile")
+    for title, our_us, echo_us in zip(titles, ours_us, _echo(load, 3 * seconds), strict=True):
+        yield Figure(
+            title, our_us, "µs", f"{our_us / echo_us:.1f} times a bare pyzmq echo's {echo_us:.0f} µs"
+        )
 
     with running(load.sections(4)) as (daemon, publisher):
         share, dropped = usage(daemon, _player(load.samples(seconds, 4), publisher, 1))
@@ -120,9 +124,8 @@ def _looped(samples: Sequence[Sample], seconds: float, **changes: Any) -> Iterat
         yield structs.replace(sample, seq=seq, t=seq * step_s, at=seq * step_s, **changes)
 
 
-def _latency(
-    name: str, samples: Iterable[Sample], ask: Callable[[Sample], bool], yardstick_us: float
-) -> Iterator[Figure]:
+def _latency(samples: Iterable[Sample], ask: Callable[[Sample], bool]) -> tuple[float, float]:
+    """The median and the 99th percentile, in µs."""
     times_us: list[float] = []
 
     def timed(sample: Sample) -> None:
@@ -132,11 +135,10 @@ def _latency(
 
     feeding.play(((each.at, each) for each in samples), timed, 1, 0, 0)
     percentiles = statistics.quantiles(times_us, n=100, method="inclusive")
-    for title, value in ((f"{name}, median", percentiles[49]), ("  99th percentile", percentiles[98])):
-        yield Figure(title, value, "µs", f"{value / yardstick_us:.0%} of the BiLSTM")
+    return percentiles[49], percentiles[98]
 
 
-def _echo(load: Load, seconds: float, yardstick_us: float) -> Iterator[Figure]:
+def _echo(load: Load, seconds: float) -> tuple[float, float]:
     with tempfile.TemporaryDirectory(prefix="auvdiag-") as folder, new_socket(zmq.PAIR) as sock:
         endpoint = f"ipc://{folder}/echo"
 
@@ -148,6 +150,6 @@ def _echo(load: Load, seconds: float, yardstick_us: float) -> Iterator[Figure]:
             try:
                 sock.connect(endpoint)
                 ask(load.nav[0])
-                yield from _latency("bare pyzmq echo", load.samples(seconds), ask, yardstick_us)
+                return _latency(load.samples(seconds), ask)
             finally:
                 echo.terminate()

@@ -58,6 +58,6 @@ def command(
         [Figure("bare call, CLSTM-CNN-Attention", pipeline.bare_timer("rotor-clstm")(500), "µs")],
         pipeline.figures(load.nav, load_model(load.nav_model)),
         pipeline.figures(load.vib, load_model(load.vib_model)),
-        () if no_daemon or sys.platform != "linux" else live.figures(load, seconds, yardstick_us),
+        () if no_daemon or sys.platform != "linux" else live.figures(load, seconds),
     ):
         click.echo(figure)
