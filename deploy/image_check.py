@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import psutil
+import psutil  # type: ignore[import-untyped]
 import tomlkit
 from deploy.arm_check import compare, output
 
