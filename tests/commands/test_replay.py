@@ -115,7 +115,7 @@ def test_the_demo_loses_packets_and_raises_both_alarms():
     story = auvdiag("demo", "--speed", 6).stdout
     healthy, faulty = story.split("A propeller breaks")
     assert "ALARM" not in healthy
-    assert "critical: Propeller severe" in faulty and "Port: entangled" in faulty
+    assert "Thruster 3: weak thrust" in faulty and "Port: entangled" in faulty
 
 
 def test_no_help_page_loads_a_heavy_library():

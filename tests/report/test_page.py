@@ -188,8 +188,12 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
         messages.append(
             ("fault.parts", PartsDiagnosis(state=five.state, label=five.label, model="m", parts=parts))
         )
-    evidence = {"part": "thruster5", "measured": {"current": 3.0}, "expected": {"current": 9.0}}
-    played[100][1].append(alarm("slow", "advisory"))
+    evidence = {
+        "part": "thruster5",
+        "measured": {"current": 3.0, "thrust_share": 0.1},
+        "expected": {"current": 9.0},
+    }
+    played[100][1].append(alarm("anomaly", measured={"current": 35.0}))
     played[3080][1].append(
         alarm("no_thrust", "critical", source="parts", since_s=150, uptime_s=154, **evidence)
     )
@@ -201,7 +205,18 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
     assert view(page) == pytest.approx([122, 182])
     titles = page.locator(".panel h3").all_inner_texts()
     assert titles[:3] == ["Share of healthy thrust (%)", "Current (A)", "Thruster commands (µs)"]
-    assert page.locator(".evidence:visible td").all_inner_texts() == ["current", "3 A", "9 A", "1 A to 30 A"]
+    assert page.locator(".evidence:visible td").all_inner_texts() == [
+        "current",
+        "3 A",
+        "9 A",
+        "",
+        "thrust_share",
+        "10%",
+        "",
+        "",
+    ]
+    page.locator("#alarms .link").last.click()
+    assert page.locator(".evidence:visible td").all_inner_texts() == ["current", "35 A", "", "1 A to 30 A"]
 
 
 def test_a_vibration_alarm_shows_its_spectrum_beside_a_healthy_one(tmp_path, visit):

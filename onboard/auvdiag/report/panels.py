@@ -84,7 +84,11 @@ def packed_figure(history: History, summary: Summary, watched: Watched) -> str:
                 "raised": episode.raised_s,
                 "severity": episode.alarm.severity,
                 "tags": _alarm_tags(episode.alarm, watched),
-                "expected": {f"channel {name}": it for name, it in (episode.alarm.expected or {}).items()},
+                "expected": {
+                    f"channel {name}": it
+                    for name, it in (episode.alarm.expected or {}).items()
+                    if episode.alarm.part not in watched.thrusters
+                },
             }
             for episode in summary.alarms
         ],

@@ -76,10 +76,10 @@ class Season(Struct):
         """Each figure that any dive has, in order: its measure, its name and whose it is."""
         names = sorted(
             {name for dive in self.dives for name in dive.figures},
-            key=lambda it: (it.startswith("median"), len(it), it),
+            key=lambda it: (len(it), it),
         )
         return [
-            (measure, name, "The median thruster" if found[1] == "median" else part_name(found[1]))
+            (measure, name, part_name(found[1]))
             for measure in MEASURES
             for name in names
             if (found := re.fullmatch(measure.pattern, name))
@@ -124,7 +124,7 @@ def season_of(dives: Sequence[tuple[Summary, dict[str, float]]]) -> Season:
                 Change(name, trend.kind, first + 1, trend.before, round(trend.now, 4), text)
             )
     # Thrusters that are driven alike share the blame for a change in current, so only the greatest is told.
-    currents = [each for each in season.changes if re.fullmatch("(?!median).+_current_share", each.figure)]
+    currents = [each for each in season.changes if each.figure.endswith("_current_share")]
     for change in sorted(currents, key=lambda each: abs(each.now - each.before))[:-1]:
         season.changes.remove(change)
     return season
@@ -152,13 +152,7 @@ def season_panels(season: Season) -> dict[str, Any]:
     panels: dict[Measure, list[dict[str, Any]]] = {}
     for measure, name, owner in season.names:
         values = [dive.figures.get(name) for dive in season.dives]
-        line = {
-            "name": owner,
-            "values": values,
-            "changed": changed.get(name),
-            "dashed": name.startswith("median"),
-        }
-        panels.setdefault(measure, []).append(line)
+        panels.setdefault(measure, []).append({"name": owner, "values": values, "changed": changed.get(name)})
     return {
         "dives": [
             f"Dive {number}: {Path(dive.file).name} {(dive.began or '')[:10]}"

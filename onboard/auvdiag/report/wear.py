@@ -36,8 +36,6 @@ CLIMB_S = 5.0
 HOVER_SHARE = 0.25
 # Less than this under water is a dip, whose trim and hull pressure say nothing.
 LEAST_S = 30.0
-# Of fewer thrusters, or ones that have mostly failed, the median is no sound one.
-LEAST_PEERS, LEAST_MEDIAN = 3, 0.5
 # The hull's air warms by between these shares of what its thermometer, on a circuit board, does.
 AIR_WARMING = (0.5, 1.0)
 # Parts that fail at once or not at all.
@@ -83,7 +81,7 @@ class WearMeter:
         wet = read["depth"] > SURFACE_M
         stopped = self._pwm_stopped or watched.pwm_stopped
         figures = [*_use(read, held_s, wet), *_thruster_hours(read, held_s, watched, stopped)]
-        figures += _apart({name: total / weight for name, (total, weight) in self._sums.items()}).items()
+        figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
         if held_s[wet].sum() >= LEAST_S:
             figures += [*_trim(t, read, wet), *_hull(t, read, wet)]
         return {name: float(f"{value:.4g}") for name, value in figures if math.isfinite(value)}
@@ -102,15 +100,6 @@ class WearMeter:
                         sums = self._sums[figure]
                         sums[0] += value * weight
                         sums[1] += weight
-
-
-def _apart(figures: dict[str, float]) -> dict[str, float]:
-    """Each thruster against the median one, which is told apart: a payload or a battery moves all alike."""
-    for suffix in ("_thrust_share", "_current_share"):
-        shares = {name: value for name, value in figures.items() if name.endswith(suffix)}
-        if len(shares) >= LEAST_PEERS and (median := float(np.median([*shares.values()]))) > LEAST_MEDIAN:
-            figures |= {name: value / median for name, value in shares.items()} | {f"median{suffix}": median}
-    return figures
 
 
 def _thruster_hours(

@@ -14,6 +14,8 @@ def unit_of(channel: str) -> str:
 
 
 def quantity(value: float, channel: str) -> str:
+    if channel == "thrust_share":
+        return f"{value:.0%}"
     unit = unit_of(channel)
     return (
         f"{float(f'{value:.{3 if abs(value) < 100 else 6}g}') + 0:g}"
