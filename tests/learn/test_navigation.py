@@ -11,6 +11,7 @@ from auvdiag import recordings
 from auvdiag.engine import learning, offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.learn.missions.conditions import at_default_rates
 from auvdiag.models.save import assemble
 from auvdiag.simulator.vehicle import FAULTS, dive
 
@@ -95,6 +96,12 @@ def test_a_gyro_that_contradicts_the_attitude_is_told_from_odd_motion(model):
     assert not inconsistent(dive(30, seed=51, fault="propeller_severe", fault_at_s=20))
 
 
+def test_ardusubs_default_rates_are_judged_by_a_model_of_faster_logs(model):
+    thinned = list(at_default_rates(dive(60, seed=50)))
+    assert not [alarm for alarm in raised(thinned, model) if alarm.label in ("anomaly", "blind")]
+    assert offline.last_diagnosis(thinned, model).state == "ok"
+
+
 def test_a_wild_value_is_a_certain_anomaly_and_not_an_overflow():
     def with_heat(samples, heat):
         return changed(samples, lambda it, t: it | {"heat": heat + it["accel_x"] / 1000})
@@ -135,7 +142,7 @@ def test_any_few_channels_will_do(names):
 def test_time_disarmed_is_neither_learnt_nor_judged(model):
     log = changed(dive(200, seed=1), lambda it, t: it | {"armed": t < 30})
     with pytest.raises(
-        AuvdiagError, match=r"too little data: .* 30 s with the vehicle thrusting.* needs 60 s"
+        AuvdiagError, match=r"too little data: .* 30 s with the vehicle armed.* needs 60 s"
     ):
         learn_navigation([log])
     assert offline.last_diagnosis(log[:700], model).state == "unknown"

@@ -72,8 +72,12 @@ def learn_navigation(
         logs, _span, ignore=ignore, declared_commands=declared_commands, with_commands=True
     )
     card = replace(_outline(name, choice), commands=tuple(declared_commands))
+    # A vehicle that says it is armed is judged while it drifts too. Launches are timed from the first thrust.
+    brief = bool(np.median([log.seconds for log in logs]) < 2 * LAUNCH_S)
+    if not brief and all("armed" in log.rates_hz for log in logs if log.seconds):
+        card = replace(card, context="armed")
     keep_every = math.ceil(sum(log.seconds for log in logs) * card.rate_hz / MAX_STEPS) or 1
-    card, numbered = _choose_segments(recordings, card, keep_every)
+    card, numbered = _choose_segments(recordings, card, keep_every, brief)
     segments = [segment for _, segment in numbered]
     card = _with_scaling(card, segments)
 
@@ -141,7 +145,7 @@ def _outline(name: str, choice: ChannelChoice) -> Card:
         channels=channels,
         units=tuple(describe(channel).unit for channel in channels),
         rate_hz=choice.rate_hz,
-        min_rate_hz=choice.min_rate_hz(channels),
+        min_rate_hz=min(choice.min_rate_hz(channels), MIN_SPAN_STEPS / SPAN_S),
         window=span,
         # Limits are wider until the window has filled.
         min_steps=span // 2,
@@ -155,7 +159,7 @@ def _outline(name: str, choice: ChannelChoice) -> Card:
 
 
 def _choose_segments(
-    recordings: Sequence[Iterable[Event]], card: Card, keep_every: int
+    recordings: Sequence[Iterable[Event]], card: Card, keep_every: int, brief: bool
 ) -> tuple[Card, list[Numbered]]:
     """Time under water, unless the logs hold too little of it, or are of little else than launches."""
     needed_s = MIN_SPANS * card.window / card.rate_hz
@@ -183,7 +187,6 @@ def _choose_segments(
         if end - start >= card.window
     ]
     wet_s = _seconds([segment for _, segment in wet], card)
-    brief = np.median([len(segment.at_s) for segment in segments]) < 2 * LAUNCH_S * card.rate_hz
     if "depth" not in card.channels or wet_s < needed_s or (brief and _launch_ages(card, segments)):
         return card, numbered
     return replace(card, submerged_only=True), wet
