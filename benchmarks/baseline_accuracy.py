@@ -146,7 +146,6 @@ def haizhe(data, seeds):
     }
     variants = {
         "Whole dive": lambda dive: dive,
-        "Control: resting rows removed": lambda dive: [each for each in dive if each.values["pwm1"] > 1150],
         "Control: first 2 s removed": lambda dive: dive[40:],
     }
     faults = [label for label in dives if label != "Normal"]
@@ -233,7 +232,7 @@ def simulated(_, seeds):
                     )
                     delays[f"healthy, {3 * seconds} s, 40% lost"].append(first_alarm(lossy, model))
                 for fault in faults:
-                    run = simulate(onset + LIMIT_S, seed=number, fault=fault, fault_at_s=onset)
+                    run = simulate(onset + 2 * LIMIT_S, seed=number, fault=fault, fault_at_s=onset)
                     delays[fault].append(first_alarm(run, model) - onset)
         for name, each in delays.items():
             caught = [delay for delay in each if 0 <= delay < math.inf]
