@@ -43,3 +43,19 @@ def hovering(seconds, seed, roll=lambda t: 0.0, depth=lambda t: 8.0, mode=None):
         values = {"depth": depth(t) + 0.02 * noise[0], "roll": roll(t) + 2 * noise[1], "pitch": 2 * noise[2]}
         log.append(NavSample(values=values, t=t, at=t))
     return log
+
+
+def diver(seconds, seed, snagged_s=math.inf):
+    """An ROV with one vertical thruster, whose pilot pushes ever harder once it is snagged."""
+    chance, depth, log = np.random.default_rng(seed), 50.0, []
+    for t, noise in enumerate(chance.normal(size=(seconds, 3)).tolist()):
+        throttle = 300.0 if t >= snagged_s else 200 * math.sin(t / 8 + seed)
+        depth += 0 if t >= snagged_s else throttle / 500
+        values = {
+            "depth": depth + 0.005 * noise[0],
+            "roll": noise[1],
+            "pitch": noise[2],
+            "pwm1": 1500 + throttle,
+        }
+        log.append(NavSample(values=values, t=t, at=t, pwm_stopped=1500))
+    return log

@@ -141,9 +141,7 @@ def test_any_few_channels_will_do(names):
 
 def test_time_disarmed_is_neither_learnt_nor_judged(model):
     log = changed(dive(200, seed=1), lambda it, t: it | {"armed": t < 30})
-    with pytest.raises(
-        AuvdiagError, match=r"too little data: .* 30 s with the vehicle armed.* needs 60 s"
-    ):
+    with pytest.raises(AuvdiagError, match=r"too little data: .* 30 s with the vehicle armed.* needs 60 s"):
         learn_navigation([log])
     assert offline.last_diagnosis(log[:700], model).state == "unknown"
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.recordings import ReadOptions
-from toy_vehicles import raised, torpedo
+from toy_vehicles import diver, raised, torpedo
 
 
 @pytest.fixture(scope="module", params=[1.0, 5.0], ids=["1 Hz", "a row every 5 s"])
@@ -36,6 +36,15 @@ def test_a_vehicle_that_rests_with_its_motor_off_is_not_stuck(vehicle):
     log = torpedo(130 * period_s, 5, period_s, aground_s=70 * period_s)
     log[70:] = [replace(each, values=each.values | {"rpm": 0.0}) for each in log[70:]]
     assert named(log, model) == []
+
+
+def test_a_hovering_vehicle_that_thrusts_in_vain_is_warned_of():
+    model = learn_navigation([diver(400, seed) for seed in range(2)])
+    assert raised(diver(200, 5), model) == []
+    alarms = [(at, it) for at, it in raised(diver(130, 5, snagged_s=80), model) if it.label == "stuck"]
+    ((at, alarm),) = alarms
+    assert (alarm.part, alarm.severity) == ("propulsion", "warning")
+    assert 80 < at < 100
 
 
 def test_an_actuator_that_stops_following_its_command_is_named(vehicle):
