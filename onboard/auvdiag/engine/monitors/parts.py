@@ -55,6 +55,8 @@ NEW_DIVE_S = 60.0
 
 
 class PartsState(MonitorState, kw_only=True):
+    # So that a snapshot restores the parts too.
+    latest: PartsDiagnosis | None = None
     estimator: EstimatorState = field(default_factory=EstimatorState)
     evidence: dict[str, Evidence] = field(default_factory=dict)
     # On the navigation timeline: when each thruster was last in use, and other such moments.

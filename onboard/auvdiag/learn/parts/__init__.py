@@ -48,7 +48,7 @@ class PartsLearner:
             return None, [("cannot", "name parts: the logs hold no thrust commands (pwm1 and on)")]
         restless = [name for name, count in self._running_disarmed.items() if count > 0]
         try:
-            parts, dark = learn(self._stretches.rows(), self._pwm_stopped, restless)
+            parts, dark = learn(self._stretches.planes(), self._pwm_stopped, restless)
         except UnteachableError as error:
             return None, [("cannot", f"name parts: {error}")]
         return parts, list(self._notes(parts, dark))

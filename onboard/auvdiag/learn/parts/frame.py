@@ -14,15 +14,17 @@ from auvdiag.models.parts.grid import Array
 # A combination of thrusters that is never commanded, such as two against each other, does nothing, within
 # this share of what the others do. It counts as never commanded below this share of their mean power.
 UNCOMMANDED, LEAST_POWER = 0.05, 0.003
+# One that was found to have an effect is held only as firmly as this chi-squared.
+RELEASE = 4.0
 # On one axis, each thruster pushes about as hard as the strongest, one way or the other, or hardly at all.
 ASYMMETRY = 0.15
 # The patterns number 3 to the power of the thrusters. Larger frames do without.
 MAX_SYMMETRIC = 9
 # Thrusters of one vehicle draw the same current within about this share, unless one is plainly different.
 CURRENT_SPREAD = 0.06
-# An autopilot holds an axis if this share of its small changes of command, those within this share of full,
-# answer the turning. A pattern that matches those answers gains these log odds.
-ANSWERED, NUDGE, ALONG = 0.15, 0.02, 8.0
+# An autopilot holds an axis if this share of its changes of command answer the turning. A pattern that
+# matches those answers gains these log odds.
+ANSWERED, ALONG = 0.1, 8.0
 
 
 def levelling(command_changes: Array, rate_changes: Array, tilt_changes: Array) -> Array | None:
@@ -30,12 +32,11 @@ def levelling(command_changes: Array, rate_changes: Array, tilt_changes: Array) 
 
     This shows even where the autopilot holds the axis so still that the effect itself cannot be measured.
     """
-    causes = np.column_stack([rate_changes, tilt_changes])
-    # Signs alone, so that the pilot's great manoeuvres do not drown the autopilot's small answers.
-    causes, answers = (
-        causes / (np.abs(causes) + np.abs(causes).mean(axis=0) + 1e-12),
-        command_changes.clip(-NUDGE, NUDGE),
-    )
+    # Calm steps count most, so that the pilot's manoeuvres do not drown the autopilot's small answers.
+    stir = np.linalg.norm(command_changes, axis=1, keepdims=True)
+    weights = (stir > 0) / (stir + np.median(stir) + 1e-9)
+    causes, answers = np.column_stack([rate_changes, tilt_changes]) * weights, command_changes * weights
+    causes /= np.abs(causes) + 3 * np.abs(causes).mean(axis=0) + 1e-12
     gains = -np.linalg.lstsq(causes, answers)[0].sum(axis=0)
     direction = gains / (np.linalg.norm(gains) + 1e-12)
     answer = answers @ direction
@@ -44,17 +45,21 @@ def levelling(command_changes: Array, rate_changes: Array, tilt_changes: Array) 
 
 
 def uncommanded(command: Array, used: list[Array]) -> Array:
-    """A precision, for effects of about 1, that holds the combinations which are never commanded at zero.
-
-    The combinations in `used` are commanded, however gently.
-    """
+    """[combination, thruster]: those that seem never to be commanded. Those in `used` are, however gently."""
     power, directions = np.linalg.eigh(
         command.T @ command + sum(np.outer(each, each) for each in used) * (command**2).mean() * len(command)
     )
-    unused = 1 / (1 + (power / (LEAST_POWER * power.mean() + 1e-12)) ** 2)
+    unused = power < LEAST_POWER * power.mean()
     # There are only six ways to move.
-    unused[:-6] = 1.0
-    return np.asarray((directions * unused) @ directions.T / UNCOMMANDED**2)
+    unused[:-6] = True
+    return np.asarray(directions.T[unused])
+
+
+def without_effect(combinations: Array, found: Array, size: float) -> Array:
+    """A precision that holds their effects at zero, but lets go of one whose effect was `found` plain."""
+    return np.asarray(
+        combinations.T / ((UNCOMMANDED * size) ** 2 + (combinations @ found) ** 2 / RELEASE) @ combinations
+    )
 
 
 def symmetric(

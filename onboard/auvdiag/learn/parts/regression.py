@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from auvdiag.learn.parts import frame
 from auvdiag.models.parts.grid import Array
 from auvdiag.models.parts.parameters import Axis
-from auvdiag.models.parts.physics import AXES, TERMS, TERMS_OF
+from auvdiag.models.parts.physics import AXES, STEP_S, TERMS, TERMS_OF, Commands
 
 # Steps of the past from which an axis's remainder is predicted, to whiten it. Two can hold a swell.
 ORDER = 2
+# For the current, they lie this many gaps between readings apart. Nearer ones differ mostly by errors of
+# timing, which would make the effects too small. On the other axes, the autopilot's answers would.
+CURRENT_SPACING = 3.0
 # Of the Student's t by which bumps and tugs are discounted.
 FREEDOM = 4.0
 # A change of thrust is an outlier only if the response misses by much more than this share of it.
@@ -34,17 +37,15 @@ USUAL_TURN, USUAL_PUSH = 10.0, 2.0
 class Steps:
     """Stretches of healthy diving, all of one length: arrays are [stretch, row or step, ...]."""
 
-    command: Array
+    command: Commands
     supplied: Array
     measured: Array
     terms: Array
     # [stretch, step, axis]
     usable: NDArray[np.bool_]
-
-    @property
-    def diving(self) -> NDArray[np.bool_]:
-        """[stretch, step]"""
-        return np.asarray(self.usable.any(axis=-1))
+    gaps_s2: Array
+    # [stretch, step]: under way, with every command known.
+    commanded: NDArray[np.bool_]
 
 
 class Regression:
@@ -54,8 +55,10 @@ class Regression:
         self.axis, self._uncommanded, self._answered = axis, uncommanded, answered
         self.usable = steps.usable[..., AXES.index(axis)]
         self.measured = np.where(self.usable, steps.measured[..., AXES.index(axis)], 0.0)
-        self.count = count = steps.command.shape[-1]
-        self._whole = np.all([_earlier(self.usable, lag) for lag in range(ORDER + 1)], axis=0)
+        self.count = count = steps.command.value.shape[-1]
+        gap_s = float(np.sqrt(np.mean(steps.gaps_s2[..., AXES.index(axis)][self.usable])))
+        self._spacing = max(1, round(CURRENT_SPACING * gap_s / STEP_S)) if axis == "current" else 1
+        self._whole = np.all([self._earlier(self.usable, lag) for lag in range(ORDER + 1)], axis=0)
         self._whitening = np.array([1.0, -0.8, *[0.0] * (ORDER - 1)])
         self._weights = np.ones(int(self._whole.sum()))
         self.scale = max(float(np.std(self._whiten(self.measured))), LEAST_NOISE)
@@ -66,7 +69,7 @@ class Regression:
         self._expected = np.zeros(count + len(names))
         self._firmness = np.diag([0.0] * count + [(name != "one") / TERM_SPREAD**2 for name in names])
         self._usual = USUAL_TURN if axis in DAMPING else USUAL_PUSH
-        self._expect(np.ones(count) * 10 * self._usual)
+        self._expect(np.ones(count) * 100 * self._usual)
 
     @property
     def effects(self) -> Array:
@@ -102,7 +105,7 @@ class Regression:
         self._prepare()
         self.fit(efforts)
         remainder, root = self.remainder, np.sqrt(self._weights)
-        now, *past = (_earlier(remainder, lag)[self._whole] * root for lag in range(ORDER + 1))
+        now, *past = (self._earlier(remainder, lag)[self._whole] * root for lag in range(ORDER + 1))
         self._whitening = np.concatenate([[1.0], -np.linalg.lstsq(np.transpose(past), now)[0]])
         left = self._whiten(remainder)
         self.scale = max(float(np.sqrt(np.mean(self._weights * left**2))), LEAST_NOISE)
@@ -137,9 +140,9 @@ class Regression:
             self._firmness[own, own] = np.linalg.inv(frame.alike_currents(effects))
         else:
             size = max(float(np.abs(effects).max()), self.scale)
-            self._firmness[own, own] = (
-                np.eye(self.count) / max(size, self._usual) ** 2 + self._uncommanded / size**2
-            )
+            self._firmness[own, own] = np.eye(self.count) / max(
+                size, self._usual
+            ) ** 2 + frame.without_effect(self._uncommanded, effects, size)
 
     def _expect_symmetry(self) -> None:
         own, rest = slice(self.count), slice(self.count, None)
@@ -148,7 +151,7 @@ class Regression:
         known = information[own, own] - absorbed @ information[rest, own]
         pull = self._score[own] - absorbed @ self._score[rest]
         size = max(float(np.abs(self.effects).max()), self.scale)
-        null = self._uncommanded / size**2
+        null = frame.without_effect(self._uncommanded, self.effects, size)
         mean, covariance = frame.symmetric(known + null, pull, size, max(size, self._usual), self._answered)
         firmness = np.linalg.inv(covariance)
         self._firmness[own, own] = firmness + null
@@ -161,9 +164,8 @@ class Regression:
         )
 
     def _whiten(self, values: Array) -> Array:
-        whitened = sum(weight * _earlier(values, lag) for lag, weight in enumerate(self._whitening))
-        return np.asarray(whitened)[self._whole]
+        whitened: Any = sum(weight * self._earlier(values, lag) for lag, weight in enumerate(self._whitening))
+        return np.asarray(whitened[self._whole])
 
-
-def _earlier(values: NDArray[Any], lag: int) -> NDArray[Any]:
-    return np.asarray(values[:, ORDER - lag : values.shape[1] - lag])
+    def _earlier(self, values: NDArray[Any], lag: int) -> NDArray[Any]:
+        return np.asarray(values[:, (ORDER - lag) * self._spacing : values.shape[1] - lag * self._spacing])

@@ -57,8 +57,8 @@ class Fit:
         self.steps, self._is_current = steps, "current" in axes
         self._settings = DRAW if self._is_current else THRUST
         self.curve = Curve(**_starts(self._settings))
-        usable = steps.diving
-        commands = physics.step_means(steps.command[:, physics.HISTORY - physics.LEAD : -physics.LEAD])
+        usable = steps.commanded
+        commands = physics.step_means(steps.command.value[:, physics.HISTORY - physics.LEAD : -physics.LEAD])
         answered = {}
         for axis, rate, tilt, sign in (("roll", "p", "down_y", 1), ("pitch", "q", "down_x", -1)):
             if axis in axes:
@@ -107,8 +107,7 @@ class Fit:
         self.settle()
 
     def _outputs(self, curve: Curve) -> Array:
-        outputs = physics.output(curve, self.steps.command, self.steps.supplied)
-        return np.abs(outputs) if self._is_current else outputs
+        return physics.output(curve, self.steps.command, self.steps.supplied, not self._is_current)
 
     def _errors_of_curve(self, curve: Curve) -> Array:
         outputs = self._outputs(curve)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS
-from auvdiag.models.parts.grid import Grid
+from auvdiag.models.parts.grid import PLANES, VALUE, Grid
 from auvdiag.models.parts.physics import HISTORY, SENSED, STEP_ROWS, STEP_S, under_way
 
 CHANNELS = SENSED + PWMS
@@ -29,7 +29,10 @@ class Stretches:
         if self._grid and self._grid.is_leap(time_s):
             self.end()
         if self._grid is None:
-            self._grid, self._history = Grid.of(CHANNELS, time_s), np.full((HISTORY, len(CHANNELS)), np.nan)
+            self._grid, self._history = (
+                Grid.of(CHANNELS, time_s),
+                np.full((PLANES, HISTORY, len(CHANNELS)), np.nan),
+            )
         if self._ignore:
             readings = {name: value for name, value in readings.items() if name not in self._ignore}
         self._grid.add(time_s, readings, is_under_way)
@@ -42,15 +45,17 @@ class Stretches:
             self._take(self._grid)
         self._grid = None
 
-    def rows(self) -> NDArray[np.float64]:
-        """[stretch, row, channel]"""
+    def planes(self) -> NDArray[np.float32]:
+        """[plane, stretch, row, channel]"""
         self.end()
-        return np.array(self._kept, np.float64).reshape(-1, HISTORY + ROWS, len(CHANNELS))
+        return (
+            np.array(self._kept, np.float32).reshape(-1, PLANES, HISTORY + ROWS, len(CHANNELS)).swapaxes(0, 1)
+        )
 
     def _take(self, grid: Grid) -> None:
-        rows = np.concatenate([self._history, grid.take(ROWS)[0]])
-        self._history = rows[-HISTORY:]
-        steps = int(under_way(rows).sum())
+        rows = np.concatenate([self._history, grid.take(ROWS)], axis=1)
+        self._history = rows[:, -HISTORY:]
+        steps = int(under_way(rows[VALUE]).sum())
         if not steps:
             return
         self.seconds += steps * STEP_S

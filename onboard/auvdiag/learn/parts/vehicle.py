@@ -14,7 +14,7 @@ from auvdiag.learn.parts.regression import FREEDOM, Steps
 from auvdiag.learn.parts.responses import Fit, efforts
 from auvdiag.models.parts import physics
 from auvdiag.models.parts.battery import Battery
-from auvdiag.models.parts.grid import Array
+from auvdiag.models.parts.grid import GAP, VALUE, Array
 from auvdiag.models.parts.parameters import Axis, Buoyancy, Parts, Response
 from auvdiag.models.parts.physics import AXES, HISTORY, SENSED, STEP_S, TERMS_OF
 
@@ -40,6 +40,8 @@ ROUNDS = 4
 # A change of weight is a fault beyond this share of a vertical thruster, and beyond this many times what the
 # healthy dives' own balance wanders by.
 LEAST_WEIGHT, WEIGHT_SPREADS = 0.13, 3.5
+# A step is left out if its squared gaps are this many times the usual.
+LONGER = 1.5
 # About one period of a swell.
 SWELL_STEPS = 25
 # A thruster with less than this share of the strongest one's vertical effect is taken to be level.
@@ -52,14 +54,19 @@ class UnteachableError(AuvdiagError):
     """The logs cannot teach what the thrusters do. The text completes "cannot name parts: "."""
 
 
-def learn(rows: Array, pwm_stopped: float | None, restless: Collection[str] = ()) -> tuple[Parts, list[str]]:
+def learn(
+    planes: NDArray[np.float32], pwm_stopped: float | None, restless: Collection[str] = ()
+) -> tuple[Parts, list[str]]:
     """The model, and the thrusters that drew next to no current even in these logs, which it leaves out.
 
-    `rows` is [stretch, row, channel], with every PWM channel. The `restless` ones are known to be no
+    `planes` is [plane, stretch, row, channel], with every PWM channel. The `restless` ones are known to be no
     thrusters.
     """
+    rows = planes[VALUE].astype(float)
     outputs = _busy_outputs(rows, restless)
-    tried = [(_steps(rows, outputs, stop), stop) for stop in ((pwm_stopped,) if pwm_stopped else USUAL_STOPS)]
+    tried = [
+        (_steps(planes, outputs, stop), stop) for stop in ((pwm_stopped,) if pwm_stopped else USUAL_STOPS)
+    ]
     motion, stopped = min(
         ((Fit(steps, _axes(steps)), stop) for steps, stop in tried), key=lambda it: it[0].misfit
     )
@@ -67,13 +74,13 @@ def learn(rows: Array, pwm_stopped: float | None, restless: Collection[str] = ()
     thrusters = _thrusters(motion, outputs)
     if not thrusters:
         raise UnteachableError("no command has a clear effect on the motion; add logs with more manoeuvres")
-    steps = _steps(rows, thrusters, stopped)
+    steps = _steps(planes, thrusters, stopped)
     draw = _draw(steps)
     amps = draw.regressions["current"].effects if draw else np.ones(len(thrusters))
     dark = [name for name, drawn in zip(thrusters, amps, strict=True) if drawn < DARK * np.median(amps)]
     if dark:
         thrusters = [name for name in thrusters if name not in dark]
-        steps = _steps(rows, thrusters, stopped)
+        steps = _steps(planes, thrusters, stopped)
         draw = _draw(steps)
     if thrusters != outputs:
         motion = Fit(steps, _axes(steps))
@@ -96,6 +103,8 @@ def learn(rows: Array, pwm_stopped: float | None, restless: Collection[str] = ()
 
 
 def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
+    if not len(rows):
+        raise UnteachableError(_too_short(0))
     under_way = physics.under_way(rows)
     pwms = physics.step_means(rows[:, HISTORY:, len(SENSED) :])[under_way]
     if len(pwms) * STEP_S < LEAST_S:
@@ -118,8 +127,8 @@ def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
 def _thrusters(motion: Fit, outputs: list[str]) -> list[str]:
     """Those that move the vehicle, and those that the mixer drives together with them."""
     moves = np.sum([each.strengths() for each in motion.regressions.values()], axis=0) > LEAST_EFFECT
-    changes = np.diff(motion.steps.command[:, HISTORY :: physics.STEP_ROWS], axis=1)
-    changes = changes[motion.steps.diving[:, 1:]]
+    changes = np.diff(motion.steps.command.value[:, HISTORY :: physics.STEP_ROWS], axis=1)
+    changes = changes[motion.steps.commanded[:, 1:]]
     for index in np.flatnonzero(~moves) if moves.any() else ():
         own, others = changes[:, index], np.delete(changes, index, axis=1)
         left = own - others @ np.linalg.lstsq(others, own)[0]
@@ -140,13 +149,29 @@ def _volts(rows: Array) -> float | None:
     return float(np.median(volts[volts > 0])) if (volts > 0).any() else None
 
 
-def _steps(rows: Array, outputs: list[str], stopped: float) -> Steps:
-    chosen = rows[..., [*range(len(SENSED)), *(len(SENSED) + PWMS.index(name) for name in outputs)]]
-    command = physics.commands(chosen, stopped, _span(stopped))
-    measured, terms = physics.motion(chosen)
-    commanded = np.isfinite(efforts(command, np.ones(HISTORY + physics.STEP_ROWS))).all(axis=-1)
-    usable = np.isfinite(measured) & (commanded & physics.under_way(rows))[..., None]
-    return Steps(np.nan_to_num(command), physics.supply(rows, _volts(rows)), measured, terms, usable)
+def _steps(planes: NDArray[np.float32], outputs: list[str], stopped: float) -> Steps:
+    columns = [*range(len(SENSED)), *(len(SENSED) + PWMS.index(name) for name in outputs)]
+    chosen = planes[..., columns].astype(float)
+    rows, gaps_s2 = chosen[VALUE], physics.gaps_squared(chosen[GAP, :, HISTORY:])
+    measured, terms = physics.motion(rows)
+    commanded = np.isfinite(efforts(rows[..., len(SENSED) :], np.ones(HISTORY + physics.STEP_ROWS))).all(
+        axis=-1
+    )
+    commanded &= physics.under_way(rows)
+    usable = np.isfinite(measured) & commanded[..., None]
+    # Where readings were lost, the steps that are mostly guesswork are left out.
+    for axis in np.flatnonzero(usable.any(axis=(0, 1))):
+        usual = float(np.median(gaps_s2[..., axis][usable[..., axis]]))
+        usable[..., axis] &= gaps_s2[..., axis] < max(LONGER * usual, STEP_S**2)
+    return Steps(
+        physics.commands(chosen, stopped, _span(stopped)),
+        physics.supply(rows, _volts(rows)),
+        measured,
+        terms,
+        usable,
+        gaps_s2,
+        commanded,
+    )
 
 
 def _is_taught(steps: Steps, axis: Axis) -> bool:
@@ -182,13 +207,18 @@ def _response(fit: Fit, axis: Axis) -> Response:
     own = slice(regression.count)
     effects = regression.efforts * regression.effects
     change = physics.activity(np.pad(effects, ((0, 0), (physics.ECHO + 1, 0), (0, 0)), "edge"))
+    terms = dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True))
+    # Whitening all but hides a constant.
+    level = float(np.median(regression.remainder[regression.usable]))
+    terms["one"] += level
     return Response(
         axis=axis,
         timing=next(timing for group, timing in fit.timings.items() if axis in group),
         effects=tuple(regression.effects.tolist()),
         covariance=tuple(map(tuple, regression.covariance[own, own].tolist())),
-        terms=dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True)),
-        noise=fit_noise(regression.remainder, change, regression.usable, regression.scale),
+        terms=terms,
+        gaps_s2=float(fit.steps.gaps_s2[..., AXES.index(axis)][regression.usable].mean()),
+        noise=fit_noise(regression.remainder - level, change, regression.usable, regression.scale),
     )
 
 
@@ -202,16 +232,15 @@ def _buoyancy(motion: Fit, steps: Steps) -> Buoyancy | None:
     effects = vertical.effects / np.abs(vertical.effects).max()
     effects[np.abs(effects) < VERTICAL] = 0.0
     timing = structs.replace(motion.timings[vertical.axis,], washout_s=None)
-    usable = vertical.usable & motion.regressions["sink"].usable
+    acceleration = steps.measured[..., AXES.index(vertical.axis)]
+    usable = np.isfinite(acceleration + steps.measured[..., AXES.index("sink")]) & steps.commanded
     if sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1).sum() * STEP_S < LEAST_S / 2:
         return None
     thrust = physics.output(motion.curve, steps.command, steps.supplied)
     pushed = _smoothed(efforts(thrust, physics.kernel(timing)) @ effects, usable)
     fits = [
         (
-            *_robust_fit(
-                _smoothed(physics.vertical_terms(steps.terms, vertical.measured, scale), usable), pushed
-            ),
+            *_robust_fit(_smoothed(physics.vertical_terms(steps.terms, acceleration, scale), usable), pushed),
             scale,
         )
         for scale in SPEED_SCALES

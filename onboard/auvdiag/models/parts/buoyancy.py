@@ -18,6 +18,10 @@ BLOCKS, TRIMMED = 15, 3
 FIRST_BLOCKS, FOLLOWING_BLOCKS = 25, 2000
 # Drag is known to about this share of itself, and the speed ahead to this many m/s a unit of `slope`.
 DRAG_DOUBT, SPEED_DOUBT = 0.2, 0.5
+# No acceleration lasts, so one that seems to comes from an error of attitude.
+INERTIA_DOUBT = 0.7
+# Beyond this roll or pitch, in degrees, the weight no longer bears on the vertical thrusters alone.
+MAX_TILT = 30.0
 # Any thruster may lift or sink the hull by this share of its thrust, through its wash or the speed that it
 # gives.
 LIFT_DOUBT = 0.04
@@ -37,7 +41,9 @@ def lift(
     slope = SPEED_DOUBT * abs(float(terms[:, physics.SLOPE].sum())) / len(terms)
     _, _, linear, down, up = buoyancy.terms
     tilted = slope * (abs(linear) + max(down, up, 0) * (2 * abs(float(known[2])) + slope))
-    return float(pushes @ shares) - sum(forces), math.hypot(DRAG_DOUBT * sum(forces[2:]), tilted, unsure)
+    return float(pushes @ shares) - sum(forces), math.hypot(
+        DRAG_DOUBT * sum(forces[2:]), INERTIA_DOUBT * forces[1], tilted, unsure
+    )
 
 
 class Balance(Struct):

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 
 from auvdiag.models.parts import physics
 from auvdiag.models.parts.battery import Battery
-from auvdiag.models.parts.buoyancy import Balance, lift
+from auvdiag.models.parts.buoyancy import MAX_TILT, Balance, lift
 from auvdiag.models.parts.depth_step import DepthStep
-from auvdiag.models.parts.grid import Array, Grid
+from auvdiag.models.parts.grid import GAP, PLANES, VALUE, Array, Grid
 from auvdiag.models.parts.jumps import Belief
 from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.parts.physics import AXES, ECHO, HISTORY, SENSED, STEP_ROWS, STEP_S, TERMS
@@ -23,8 +23,9 @@ BLOCK_S = BLOCK_STEPS * STEP_S
 WARM_UP_S = 5.0
 # An autopilot's depth takes this long to settle after its sensor steps.
 SETTLING_S = 10.0
-# A change may fall anywhere between two readings. Per squared second of the gap, this share of it is unknown.
-GAP_DOUBT = 0.1
+# A change may fall anywhere between two readings. Each squared second of gap beyond the usual adds these
+# multiples of the step's squared change, and of its noise.
+GAP_DOUBT, GAP_NOISE = 1.0, 5.0
 HEAVE, SINK, CURRENT = (AXES.index(axis) for axis in ("heave", "sink", "current"))
 
 
@@ -56,6 +57,8 @@ class Estimator:
         responses = parts.responses
         self._axes = np.array([AXES.index(each.axis) for each in responses])
         self._is_current = self._axes == CURRENT
+        self._usual_gaps = np.array([[each.gaps_s2] for each in responses])
+        self._usual_noise = np.array([[each.noise.white + each.noise.disturbance] for each in responses])
         self._curves = self._is_current.astype(int)
         self._responses = np.array(
             [physics.response_matrix(physics.kernel(each.timing), BLOCK_STEPS) for each in responses]
@@ -71,12 +74,13 @@ class Estimator:
                 self._drag_effects[index, :, 0] = each.effects
         if buoyancy := parts.buoyancy:
             self._vertical = physics.response_matrix(physics.kernel(buoyancy.timing), BLOCK_STEPS)
-        rows = (HISTORY + BLOCK_STEPS * STEP_ROWS) * len(self.channels)
+        rows = PLANES * (HISTORY + BLOCK_STEPS * STEP_ROWS) * len(self.channels)
         size = rows + (ECHO + 1 + BLOCK_STEPS) * self._effects.size
         if len(state.history) != 8 * size:
             state.history = bytearray(np.full(size, np.nan).tobytes())
         numbers = np.frombuffer(state.history)
-        self._rows = numbers[:rows].reshape(-1, len(self.channels))
+        self._planes = numbers[:rows].reshape(PLANES, -1, len(self.channels))
+        self._rows = self._planes[VALUE]
         self._recent = numbers[rows:].reshape(len(responses), -1, len(parts.thrusters))
 
     def restart(self) -> None:
@@ -93,31 +97,29 @@ class Estimator:
         """Each block that these readings complete, or None for one that cannot be judged."""
         state = self.state
         if state.grid is None or state.grid.is_leap(time_s):
-            state.grid, self._rows[:] = Grid.of(self.channels, time_s), np.nan
+            state.grid, self._planes[:] = Grid.of(self.channels, time_s), np.nan
         state.grid.add(time_s, readings, under_way)
         if under_way:
             state.depth.add(time_s, readings)
         blocks = []
         while state.grid.is_ready(BLOCK_STEPS * STEP_ROWS):
-            self._rows[:HISTORY] = self._rows[-HISTORY:]
-            self._rows[HISTORY:], gaps = state.grid.take(BLOCK_STEPS * STEP_ROWS)
-            blocks.append(self._block(state.grid.next_s, physics.step_means(gaps)))
+            self._planes[:, :HISTORY] = self._planes[:, -HISTORY:]
+            self._planes[:, HISTORY:] = state.grid.take(BLOCK_STEPS * STEP_ROWS)
+            blocks.append(self._block(state.grid.next_s))
             state.judging = blocks[-1] is not None
         return blocks
 
-    def _block(self, time_s: float, gaps: Array) -> Block | None:
+    def _block(self, time_s: float) -> Block | None:
         parts, state, rows = self.parts, self.state, self._rows
         means = physics.step_means(rows[HISTORY:])
         for amps, volts in means[:, physics.CURRENT : physics.VOLTAGE + 1].tolist():
             state.battery.add(volts, amps)
         if not (means[:, physics.UNDER_WAY] == 1).all():
             return None
-        command = physics.commands(rows, parts.pwm_stopped, parts.pwm_span)
         # A gap just behind spoils the prediction; one further back hardly counts in it.
-        if math.isnan(command[HISTORY // 2 :].sum()):
+        if math.isnan(rows[HISTORY // 2 :, len(SENSED) :].sum()):
             return None
-        if math.isnan(command.sum()):
-            command = np.where(np.isnan(command), command[HISTORY // 2], command)
+        command = physics.commands(self._planes, parts.pwm_stopped, parts.pwm_span)
         sensed, terms = physics.motion(rows)
         state.depth.feel(float(np.abs(sensed[:, HEAVE]).max()))
         is_felt = HEAVE in self._axes and not math.isnan(sensed[:, HEAVE].sum())
@@ -131,19 +133,20 @@ class Estimator:
 
         supplied = physics.supply(rows, parts.volts)
         thrust = physics.output(parts.thrust, command, supplied)
-        draw = np.abs(physics.output(parts.current, command, supplied))
+        draw = physics.output(parts.current, command, supplied, is_signed=False)
+        shares = self.tracker.shares()
         efforts = self._responses @ np.array([thrust, draw])[self._curves]
         effects = efforts * self._effects
         ways = np.array(
             [
-                physics.reshapings(parts.thrust, command, thrust),
-                physics.reshapings(parts.current, command, draw),
+                physics.reshapings(parts.thrust, command.value, thrust),
+                physics.reshapings(parts.current, command.value, draw),
             ]
         )
-        reshaped = self._responses @ (ways[self._curves] @ self._effects[..., None])[..., 0].transpose(
-            0, 2, 1
-        )
-        physics.add_flow(terms, (self._drags @ thrust @ self._drag_effects)[..., 0].T)
+        reshaped = self._responses @ (
+            ways[self._curves] @ (self._effects * shares[self._curves, None])[..., None]
+        )[..., 0].transpose(0, 2, 1)
+        physics.add_flow(terms, (self._drags @ (thrust * shares[0]) @ self._drag_effects)[..., 0].T)
         expected = effects.sum(axis=2) + self._terms @ terms.T
         if not state.judging:
             self.tracker.resume()
@@ -153,13 +156,20 @@ class Estimator:
             effects,
         )
         activity = physics.activity(self._recent)
-        gap = np.fmax(gaps.T[self._axes], 0) ** 2 + gaps[:, len(SENSED) :].max(axis=1) ** 2
-        belief = self.tracker.update(
-            measured - expected, efforts, reshaped, activity, GAP_DOUBT * gap * activity[..., 1]
+        longer = np.maximum(
+            physics.gaps_squared(self._planes[GAP, HISTORY:]).T[self._axes] - self._usual_gaps, 0
         )
+        doubt = longer * (GAP_DOUBT * activity[..., :2].max(axis=-1) + GAP_NOISE * self._usual_noise)
+        belief = self.tracker.update(measured - expected, efforts, reshaped, activity, doubt)
 
         depth_m = float(means[-1, physics.DEPTH])
-        if (buoyancy := parts.buoyancy) and not is_settling and not math.isnan(acceleration.sum() + depth_m):
+        is_upright = not np.abs(rows[-1, physics.ROLL : physics.PITCH + 1]).max() > MAX_TILT
+        if (
+            (buoyancy := parts.buoyancy)
+            and is_upright
+            and not is_settling
+            and not math.isnan(acceleration.sum() + depth_m)
+        ):
             force, doubt = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
             sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
             state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)

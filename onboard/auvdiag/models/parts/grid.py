@@ -15,6 +15,9 @@ ROW_S = 0.1
 MERGE_S = 0.07
 # A straight line bridges a gap up to this long: five readings lost in a row at ArduSub's default 2 Hz.
 MAX_GAP_S = 3.2
+# What the grid gives for each cell: the value, the seconds between the readings around it, and those two.
+PLANES = 4
+VALUE, GAP, EARLIER, LATER = range(PLANES)
 # Battery monitors are often read more seldom than they are logged. A repeat within this time is no reading.
 HELD, HELD_S = ("voltage", "current"), 1.15
 # After a leap of the clock by more than this, nothing that came before leads up to what follows.
@@ -74,24 +77,36 @@ class Grid(Struct):
             each.times_s and given_up_s < each.times_s[-1] < end_s for each in self.series.values()
         )
 
-    def take(self, count: int) -> tuple[Array, Array]:
-        """Values [row, channel], NaN where unknown, and the seconds between the readings around each."""
+    def take(self, count: int) -> Array:
+        """[plane, row, channel], with NaN where nothing is known."""
         wanted = self.next_s + ROW_S * np.arange(count)
         self.next_s += count * ROW_S
-        values, gaps = np.full((2, count, len(self.series)), np.nan)
-        times_s: list[float] = []
-        gap = gaps[:, 0]
+        planes = np.full((PLANES, count, len(self.series)), np.nan)
+        planes[GAP] = MAX_GAP_S
+        # Channels of one message share their times, and are worked out together.
+        groups: list[tuple[list[float], list[int], list[Series]]] = []
         for column, series in enumerate(self.series.values()):
-            if len(series.times_s) < 2:
-                continue
-            # Channels of one message share their times.
-            if series.times_s != times_s:
-                times_s = series.times_s.copy()
-                known = np.array([-math.inf, *times_s, math.inf])
-                after = known.searchsorted(wanted)
-                gap = known[after] - known[after - 1]
-            values[:, column], gaps[:, column] = np.interp(wanted, times_s, series.values), gap
+            if len(series.times_s) > 1:
+                group = next((each for each in groups if each[0] == series.times_s), None)
+                if group is None:
+                    groups.append(group := (series.times_s.copy(), [], []))
+                group[1].append(column)
+                group[2].append(series)
+        for times_s, columns, members in groups:
+            known, read = np.array(times_s), np.array([series.values for series in members]).T
+            after = known[1:-1].searchsorted(wanted) + 1
+            gap = known[after] - known[after - 1]
+            share = (wanted - known[after - 1]) / gap
+            share[(gap > MAX_GAP_S) | (np.abs(share - 0.5) > 0.5 + 1e-6)] = np.nan
+            found = np.empty((PLANES, count, len(columns)))
+            found[EARLIER], found[LATER], found[GAP] = (
+                read[after - 1],
+                read[after],
+                np.minimum(gap, MAX_GAP_S)[:, None],
+            )
+            found[VALUE] = found[EARLIER] + share[:, None] * (found[LATER] - found[EARLIER])
+            planes[..., columns] = found
             used = max(bisect_right(times_s, self.next_s - ROW_S) - 1, 0)
-            del series.times_s[:used], series.values[:used]
-        values[gaps > MAX_GAP_S] = np.nan
-        return values, gaps
+            for series in members:
+                del series.times_s[:used], series.values[:used]
+        return planes

@@ -1,6 +1,6 @@
 """What `auvdiag baseline` learns about a vehicle's parts, as the model's card stores it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -65,6 +65,12 @@ class Response(Struct, frozen=True):
     # Of damping, righting and the like, by their names in `physics.TERMS`.
     terms: dict[str, Number]
     noise: Noise
+    # The usual `physics.gaps_squared` of the steps that the noise was learnt from.
+    gaps_s2: Size
+
+    def __post_init__(self) -> None:
+        if [len(row) for row in self.covariance] != [len(self.effects)] * len(self.effects):
+            raise ValueError("the covariance must have a row and a column for each effect")
 
 
 class Buoyancy(Struct, frozen=True):
@@ -101,6 +107,9 @@ class Parts(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not set(self.thrusters) <= set(PWMS) or len(set(self.thrusters)) != len(self.thrusters):
             raise ValueError("each thruster must be a PWM channel of its own")
+        axes = [each.axis for each in self.responses]
+        if axes != [axis for axis in get_args(Axis) if axis in axes]:
+            raise ValueError("the responses must be in the order of their axes, each once")
         for each in (*self.responses, self.buoyancy):
             if each and len(each.effects) != len(self.thrusters):
                 raise ValueError("there must be one effect for each thruster")

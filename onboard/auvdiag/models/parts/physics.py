@@ -5,12 +5,13 @@ and then the commands. The first `HISTORY` rows only lead up to the first step.
 """
 
 import functools
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from auvdiag.models.parts import parameters
-from auvdiag.models.parts.grid import ROW_S, Array
+from auvdiag.models.parts.grid import EARLIER, LATER, ROW_S, VALUE, Array
 from auvdiag.models.parts.parameters import Axis, Curve, Timing
 
 GRAVITY = 9.81
@@ -18,7 +19,7 @@ GRAVITY = 9.81
 SENSED = (*parameters.SENSED, "under_way")
 DEPTH, CURRENT, VOLTAGE, ROLL, PITCH, UNDER_WAY = range(6, 12)
 # In the order of the first channels above, from which they are measured.
-AXES: tuple[Axis, ...] = ("roll", "pitch", "yaw", "surge", "sway", "heave", "sink", "current")
+AXES: tuple[Axis, ...] = get_args(Axis)
 # Over a longer step the autopilot has already answered a disturbance, so thrust seems to do nothing. In a
 # shorter one, noise and errors of timing swamp the response.
 STEP_ROWS = 3
@@ -31,6 +32,8 @@ LEAD = 2
 ECHO = 3
 # Below this drag, in m/s², speed grows with it in proportion and not as its root.
 LINEAR_DRAG = 0.05
+# No battery of the same vehicle is further than this share from the learnt voltage.
+WRONG_VOLTAGE = 0.5
 # A change in a curve's exponent turns it about this command.
 USUAL_COMMAND = 0.3
 
@@ -112,30 +115,48 @@ def under_way(rows: Array) -> NDArray[np.bool_]:
     return np.asarray(step_means(rows[..., HISTORY:, UNDER_WAY, None])[..., 0] == 1)
 
 
+def gaps_squared(gaps: Array) -> Array:
+    """[..., step, axis]: of the seconds between the readings of its sensor, and between the commands."""
+    means = step_means(gaps) ** 2
+    return np.asarray(means[..., : len(AXES)] + means[..., len(SENSED) :].max(axis=-1, keepdims=True))
+
+
 def step_means(rows: Array) -> Array:
     means: Array = rows.reshape(*rows.shape[:-2], -1, STEP_ROWS, rows.shape[-1]).sum(axis=-2) / STEP_ROWS
     return means
 
 
-def commands(rows: Array, stopped: float, span: float) -> Array:
-    """As shares of full ahead. An output that reads zero is switched off."""
-    pwm = rows[..., len(SENSED) :]
-    shares: Array = (pwm - stopped) * (pwm != 0) / span
-    return shares
+class Commands(NamedTuple):
+    """As shares of full ahead, [..., row, thruster]."""
+
+    value: Array
+    # The readings before and after each row, on a first axis, and the weight of the second.
+    ends: Array
+    weight: Array
+
+
+def commands(planes: Array, stopped: float, span: float) -> Commands:
+    """An output that reads zero is switched off, and so is taken one that is not known."""
+    value, earlier, later = (planes[plane, ..., len(SENSED) :] for plane in (VALUE, EARLIER, LATER))
+    weight = (value - earlier) / np.where(later == earlier, 1.0, later - earlier)
+    ends = np.array([earlier, later])
+    ends, weight = np.where(ends > 0, (ends - stopped) / span, 0.0), np.where(weight > 0, weight, 0.0)
+    return Commands(ends[0] + weight * (ends[1] - ends[0]), ends, weight)
 
 
 def supply(rows: Array, volts: float | None) -> Array:
-    """The voltage as a share of that at which the curves hold, or 1 if either is unknown."""
+    """The voltage as a share of that at which the curves hold, or 1 if either is unknown or wrong."""
     share = rows[..., VOLTAGE : VOLTAGE + 1] / (volts or np.nan)
-    return np.where(share > 0, share, 1.0)
+    return np.where(np.abs(share - 1) < WRONG_VOLTAGE, share, 1.0)
 
 
-def output(curve: Curve, command: Array, supplied: Array) -> Array:
-    """Signed like the command."""
-    size = np.maximum(np.abs(command) - curve.dead_band, 0) / (1 - curve.dead_band)
+def output(curve: Curve, command: Commands, supplied: Array, is_signed: bool = True) -> Array:
+    """Between two readings the outputs blend, as the sensors' readings do, and not the commands."""
+    size = np.maximum(np.abs(command.ends) - curve.dead_band, 0) / (1 - curve.dead_band)
     size = curve.linear * size + (1 - curve.linear) * size**curve.exponent
-    signed: Array = size * np.where(command < 0, -curve.reverse, 1.0) * supplied**curve.voltage_exponent
-    return signed
+    earlier, later = size * np.where(command.ends < 0, -curve.reverse if is_signed else curve.reverse, 1.0)
+    blended: Array = (earlier + command.weight * (later - earlier)) * supplied**curve.voltage_exponent
+    return blended
 
 
 def reshapings(curve: Curve, command: Array, outputs: Array) -> Array:

@@ -37,8 +37,13 @@ CURVE_SPREADS = np.array([0.08, 0.04, 0.007])
 WANDER_S = 1200.0
 # The noise follows the weather with this time constant, but is never taken for less than was learnt.
 WEATHER_S = 8.0
+# Beyond this multiple of the learnt noise, an axis's errors are the model's own, and alike: evidence counts
+# for less.
+ROUGH = 5.0
 # A jump joins the filter once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
+# Its size is then left open by this much, since the first seconds of a fault are the roughest.
+SETTLING_SPREAD = 0.1
 
 
 def surprise(squared: Array) -> Array:
@@ -153,6 +158,11 @@ class Tracker:
         self._variances[states] = (UNKNOWN_SPREAD if unknown else SHARE_SPREAD) ** 2
         self._forget_onsets()
 
+    def shares(self) -> Array:
+        """[thrust or current, thruster], as now seems likeliest."""
+        shares = 1 + (self._mean + self._pending)[self._shares].reshape(2, -1)
+        return np.asarray(shares[:, :-1] * shares[:, -1:])
+
     def level(self, axis: int) -> float:
         """What an axis shows besides thrust, such as the current of the lights."""
         return float(self._mean[self._levels][axis] + self._mean[self._fading][axis])
@@ -208,8 +218,9 @@ class Tracker:
         covariance -= gain @ shared
         covariance[:] = (covariance + covariance.T) / 2
         shown = sensing @ unabsorbed
-        weighted = precision @ shown
         unabsorbed -= gain @ shown
+        trust = np.sqrt(ROUGH / np.maximum(self._weather, ROUGH))
+        weighted = (precision * trust * trust[:, None]) @ shown
         self._score += (error @ weighted).reshape(self._score.shape)
         paired = weighted.reshape(len(error), 2, 1, -1) * shown.reshape(len(error), 1, 2, -1)
         self._information += paired.sum(axis=0).reshape(self._information.shape)
@@ -222,7 +233,7 @@ class Tracker:
         shown = np.empty_like(shares)
         shown[:, :-1], shown[:, -1] = effects * common, (effects * own).sum(axis=1)
         sensing[:, self._shares] = (shown[:, None] * self._shows).reshape(len(effects), -1)
-        sensing[:, self._curves] = ((reshaped * common)[:, None] * self._shows).reshape(len(effects), -1)
+        sensing[:, self._curves] = (reshaped[:, None] * self._shows).reshape(len(effects), -1)
         sensing[self._miss_cells] = efforts * own * common
         linear = (
             sensing[:, self._shares] @ self._mean[self._shares]
@@ -259,6 +270,6 @@ class Tracker:
             onset = (..., leader, found.probability[leader].argmax())
             unabsorbed = self._unabsorbed[onset]
             self._mean += unabsorbed @ found.size[onset]
-            self._covariance += (unabsorbed * found.variance[onset]) @ unabsorbed.T
+            self._covariance += (unabsorbed * (found.variance[onset] + SETTLING_SPREAD**2)) @ unabsorbed.T
             self._forget_onsets()
         return belief

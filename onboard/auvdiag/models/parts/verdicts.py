@@ -52,7 +52,7 @@ def thrusters(belief: Belief, has_current: bool) -> tuple[list[Verdict], Verdict
             faults["reversed"] += chance * (1 - fouled) * backward
             faults["no_thrust"] += chance * (1 - fouled) * (none - backward)
             faults["weak_thrust"] += chance * (1 - fouled) * (weak - none)
-            dark = _below(NO_CURRENT, current, current_sd) * _below(NO_CURRENT, thrust, sd)
+            dark = _below(NO_CURRENT, current, current_sd) * _below(ALL_WEAK, thrust, sd)
             faults["no_power"] += chance * dark * has_current
         verdicts.append((faults, mean, max(square - mean * mean, 0.0), drawn))
     faults, common, common_variance, common_drawn = verdicts.pop()
