@@ -68,6 +68,10 @@ class AutopilotReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     variances: dict[str, float] | None = None
 
 
+# The years 2010 to 2100. A clock that says otherwise has not been set.
+UTC_RANGE_S = (1.26e9, 4.1e9)
+
+
 class Utc(Struct, frozen=True):
     """The data's own word on the time of day at `at`, in seconds since 1970. It only dates alarms."""
 

@@ -294,3 +294,13 @@ def test_a_rounded_channel_that_never_rested_is_frozen_when_it_does(held):
 def test_an_expected_sensor_that_only_reads_zero_is_an_alarm():
     rig = Rig(navigation=Navigation(), sensors=Sensors(expect=("pitch",))).run(20, pitch=0.0)
     assert rig.raised == [("sensor.imu", "never_seen")]
+
+
+def test_slow_channels_on_a_link_that_loses_forty_percent_are_neither_stale_nor_lossy():
+    rig, chance = Rig(navigation=Navigation()), random.Random(4)
+    for step in range(18_000):
+        values = {"roll": math.sin(step)} | ({"armed": True} if step % 10 == 0 else {})
+        values |= {"hull_temperature": 25.0} if step % 5 == 0 else {}
+        if chance.random() > 0.4:
+            rig.handle(NavSample(values=values, t=step / 10, at=step / 10))
+    assert rig.changes == []

@@ -8,7 +8,7 @@ from typing import Any
 from auvdiag.channels import PWMS, is_running
 from auvdiag.decode.ardupilot_depth import WAIT_S, Barometers, Datum
 from auvdiag.decode.ardupilot_steps import PWM_STOPPED, SPARE, Steps, Values
-from auvdiag.events import AutopilotReport, Utc
+from auvdiag.events import UTC_RANGE_S, AutopilotReport, Utc
 
 UNKNOWN = 0xFFFF
 # Unwired inputs read about 0.43 V and -11 A. No vehicle runs on the one, or charges at the other.
@@ -28,8 +28,6 @@ REPORT_EVERY_S = 0.9
 # The longest text that ArduPilot sends.
 MAX_TEXT_BYTES = 256
 UTC_EVERY_S = 10.0
-# A clock that says less than 2010, or more than 2100, has not been set.
-EARLIEST_UTC_S, LATEST_UTC_S = 1.26e9, 4.1e9
 
 _SERVO_FUNCTION = re.compile(r"SERVO([1-9]|1[0-6])_FUNCTION")
 
@@ -169,7 +167,7 @@ class Autopilot:
 
     def date(self, utc_s: float, at: float) -> bool:
         """Passes on the time of day when it steps, and now and then. Returns whether it is a time at all."""
-        if not EARLIEST_UTC_S < utc_s < LATEST_UTC_S:
+        if not UTC_RANGE_S[0] < utc_s < UTC_RANGE_S[1]:
             return False
         if at - self._utc_at >= UTC_EVERY_S or abs(utc_s - at - self._utc_offset_s) > 1:
             self._utc_at, self._utc_offset_s = at, utc_s - at

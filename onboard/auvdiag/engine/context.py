@@ -13,7 +13,7 @@ STOPPED = "the thruster is stopped"
 # The reasons for no verdict that mean there is nothing to judge.
 RESTING = frozenset({DISARMED, MOTORS_OFF, AT_SURFACE, STOPPED})
 # A vehicle that reports only its depth, as a glider, is afloat within this share of its dive, up to this.
-SWELL_SHARE = 0.15
+SWELL_SHARE = 0.07
 SWELL_M = 2.0
 # Deeper than waves, or a day's change of air pressure, make a vehicle at the surface read.
 DEEP_M = 1.0

@@ -17,13 +17,22 @@ from auvdiag.engine.streams.navigation.stream import NavigationState, Navigation
 from auvdiag.engine.streams.presence import Presence
 from auvdiag.engine.streams.vibration.stream import VibrationState, VibrationStream
 from auvdiag.engine.supervisor import Supervisor, total
-from auvdiag.events import AutopilotReport, Control, Event, NavSample, Skipped, Tick, Trouble, Utc, VibPacket
+from auvdiag.events import (
+    UTC_RANGE_S,
+    AutopilotReport,
+    Control,
+    Event,
+    NavSample,
+    Skipped,
+    Tick,
+    Trouble,
+    Utc,
+    VibPacket,
+)
 from auvdiag.messages import AlarmChange, Body, Counters, Message, Status
 
 # Ticks drive staleness, the watch, shelving and the heartbeat. Callers send one this often.
 TICK_S = 0.25
-# The years 2001 to 2100. A clock that says otherwise has not been set.
-UTC_RANGE_S = (1e9, 4.1e9)
 STORAGE_ADVICE = "Diagnosis goes on; check the disk and its free space."
 
 

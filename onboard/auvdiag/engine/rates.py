@@ -7,6 +7,8 @@ from msgspec import Struct
 # An estimate rests on this many intervals, or on at least three that span this long.
 INTERVALS = 32
 SPAN_S = 3.0
+# So many intervals tell 40% of loss from 50%.
+LOSS_INTERVALS = 200
 # Intervals under this share of the mean are bursts. Of the rest, those near this quantile lost nothing.
 BURST_SHARE = 1 / 12
 SHORT_QUANTILE = 0.1
@@ -43,7 +45,9 @@ def estimate(marks: list[Mark], before: Rate | None) -> tuple[list[Mark], Rate |
         return marks, Rate(estimate_s)
     period_s = min(estimate_s, earlier_s or estimate_s)
     loss = max(0.0, 1 - period_s * count / span_s)
-    return marks[-1:], Rate(period_s, estimate_s, (loss + before.loss) / 2 if before and earlier_s else loss)
+    # A slow channel's few intervals say little each time.
+    known, weight = before.loss if before else 0.0, 0.5 if count >= INTERVALS else count / LOSS_INTERVALS
+    return marks[-1:], Rate(period_s, estimate_s, known + (loss - known) * weight)
 
 
 def _shortest(marks: list[Mark], mean_s: float) -> float:

@@ -6,10 +6,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from auvdiag import recordings
-from auvdiag.events import Event, NavSample, Utc, VibPacket
-
-# 2001 to 2100. No sender has been up this long, so such a `t` is a date.
-EPOCH_S = (1e9, 4.1e9)
+from auvdiag.events import UTC_RANGE_S, Event, NavSample, Utc, VibPacket
 
 
 class Clock(Struct):
@@ -53,5 +50,5 @@ class Clock(Struct):
         return f"{self.start:%Y-%m-%d %H:%M:%S} UTC" if self.start else None
 
     def _date(self, utc_s: float, seconds: float) -> None:
-        if EPOCH_S[0] < utc_s - seconds < EPOCH_S[1]:
+        if UTC_RANGE_S[0] < utc_s - seconds < UTC_RANGE_S[1]:
             self.start_utc_s = utc_s - seconds

@@ -128,6 +128,7 @@ class Alarms:
         """More channels join an alarm only if they failed with it, and nobody has yet dismissed it."""
         began_s = self._now().uptime_s - finding.ago_s
         together = alarm.since_s is not None and abs(began_s - alarm.since_s) <= SAME_CAUSE_S
+        together = together or finding.severity == "advisory"
         if not together or alarm.acknowledged or alarm.shelved_until_s or _is_worse(finding, alarm):
             self._raise(finding)
             return

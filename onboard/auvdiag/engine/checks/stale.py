@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import describe
+from auvdiag.channels import SWITCHES, describe
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault
 from auvdiag.engine.context import SWELL_M
 from auvdiag.engine.findings import Outcome, Recovery
+from auvdiag.engine.rates import Rate
 
 STALE = SensorFault("stale", "warning", "Check the sensor's cable and its driver.", distrust="missing")
 # In a channel's own periods: when it is stale, and when in doubt. Doubt takes longer than heavy loss does.
@@ -16,6 +17,10 @@ DOUBT_PERIODS = 4
 DOUBT_S = 0.7
 # A channel that was sent fewer times than this has no rate to fall behind.
 MIN_READINGS = 4
+# A switch is also sent whenever it changes, which makes its period seem shorter than a heartbeat's.
+HEARTBEAT_S = 1.0
+# The heaviest loss at which models still give a verdict leaves this share.
+LEAST_ARRIVING = 0.2
 
 
 class Stale(Struct):
@@ -43,7 +48,10 @@ class Stale(Struct):
                     continue
                 if not rate.estimate_s and len(track.marks) < MIN_READINGS:
                     continue
-                if silent_s > max(view.limits.alarm_after_s, STALE_PERIODS * rate.period_s):
+                period_s = max(rate.period_s, HEARTBEAT_S) if name in SWITCHES else rate.period_s
+                if silent_s > max(
+                    view.limits.alarm_after_s, STALE_PERIODS * period_s / _arriving(view, rate)
+                ):
                     self.seen_s[name] = seen_s
             silent.append(name)
 
@@ -71,3 +79,9 @@ class Stale(Struct):
             back = view.tracks.get(name)
             if back and back.rate and name not in silent and back.seen_s >= view.resumed_s:
                 yield Recovery(alarm, name)
+
+
+def _arriving(view: CheckView, own: Rate) -> float:
+    """The share let through, by its own count or the fastest channel's. Loss makes long gaps by chance."""
+    rates = (track.rate for track in view.tracks.values() if track.rate)
+    return max(LEAST_ARRIVING, 1 - max(own.loss, min(rates, key=lambda rate: rate.period_s).loss))
