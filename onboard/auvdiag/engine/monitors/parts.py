@@ -48,8 +48,8 @@ EITHER, EITHER_S = 0.99, 20.0
 IDLE_LOAD, IDLE_S = 0.03, 15.0
 # Of a peak of current, this share is remembered a block later.
 PEAK_FADES = 0.95
-# At least twice a second, whatever the rate of the samples above that.
-PUBLISH_EVERY_S = 0.24
+# It speaks now if the next sample would come later than this after it last did.
+PUBLISH_EVERY_S = 0.48
 # After this long out of the water, the vehicle may have been ballasted anew.
 NEW_DIVE_S = 60.0
 
@@ -63,6 +63,7 @@ class PartsState(MonitorState, kw_only=True):
     used_s: dict[str, float] = field(default_factory=dict)
     published_s: float = -1e9
     judged_s: float = 0.0
+    heard_s: float = 0.0
     started_s: float | None = None
     either_s: float = 0.0
     # The parts whose fault this run has seen. A level or an offset can only be seen to return for those.
@@ -108,6 +109,7 @@ class PartsMonitor(Monitor):
             self._estimator.restart()
             state.started_s = time_s
         resting = DISARMED if context.armed is False else AT_SURFACE if context.submerged is False else None
+        next_s, state.heard_s = 2 * time_s - state.heard_s, time_s
         self.attend(sample.at, time_s, sample.t, sample.seq)
         blocks = self._estimator.add(time_s, readings, resting is None)
         for block in blocks:
@@ -115,7 +117,7 @@ class PartsMonitor(Monitor):
                 self._judge(block)
         if resting:
             state.started_s = time_s
-        if abs(time_s - state.published_s) < PUBLISH_EVERY_S:
+        if time_s == state.published_s or abs(next_s - state.published_s) < PUBLISH_EVERY_S:
             return
         if state.estimator.judging and state.judged and state.latest and not resting:
             self._say(structs.replace(state.latest, alarms=[]), weighed=False)
@@ -171,8 +173,8 @@ class PartsMonitor(Monitor):
         if either:
             found["propulsion"] = either[0]
         for name, verdict in found.items():
-            chance = sum(verdict.probabilities.values())
-            if chance > 1e-4:
+            chance = verdict.chance
+            if chance > verdicts.NEGLIGIBLE:
                 for label, probability in verdict.probabilities.items():
                     faults[label] = max(faults[label], probability)
             if chance > SET_APART or name in state.evidence or name in standing:
@@ -180,11 +182,12 @@ class PartsMonitor(Monitor):
                 outcomes += self._weigh(name, verdict, standing.get(name), block, pair)
         if outcomes:
             alarms.apply(outcomes)
-        chances = [sum(each.probabilities.values()) for each in found.values()]
-        worst, total = min(max(chances, default=0.0), 1.0), sum(faults.values())
+        chances = [each.chance for each in found.values()]
+        total = sum(faults.values())
+        worst = min(max(chances, default=0.0), total, 1.0)
         state.suspicious = sum(chances) > SUSPECT
         probabilities = {"normal": 1 - worst} | {
-            label: p * worst / total if p else 0.0 for label, p in faults.items()
+            label: p * worst / total if total else 0.0 for label, p in faults.items()
         }
         label = max(faults, key=faults.__getitem__) if worst > SET_APART else "normal"
         current = block.current
@@ -207,16 +210,15 @@ class PartsMonitor(Monitor):
         has_current = block.current is not None
         thrusters, power = verdicts.thrusters(block.belief, has_current)
         found: dict[str, Verdict | None] = {}
+        unpowered = power.chance
         for name, verdict, load in zip(self._thrusters, thrusters, block.load.tolist(), strict=True):
             if load > IDLE_LOAD:
                 state.used_s[name] = self.time_s
             in_use = name in state.used_s and self.time_s < state.used_s[name] + IDLE_S
             # Without power, nothing shows whether a thruster is sound.
-            if (in_use and power.probabilities["no_power"] < SET_APART) or sum(
-                verdict.probabilities.values()
-            ) > SUSPECT:
+            if (in_use and unpowered < SET_APART) or verdict.chance > SUSPECT:
                 found[name] = verdict
-        found["propulsion"] = power if found or power.probabilities["no_power"] > SUSPECT else None
+        found["propulsion"] = power if found or unpowered > SUSPECT else None
         if parts.buoyancy:
             found["buoyancy"] = verdicts.buoyancy(inner.balance, parts.buoyancy.limit)
         if parts.battery_ohms and has_current:
@@ -226,7 +228,7 @@ class PartsMonitor(Monitor):
 
     def _either(self, found: dict[str, Verdict]) -> tuple[Verdict, tuple[str, ...]] | None:
         """Two thrusters of which one has surely failed, once waiting has not told which."""
-        chances = {name: sum(found[name].probabilities.values()) for name in self._thrusters if name in found}
+        chances = {name: found[name].chance for name in self._thrusters if name in found}
         pair = sorted((name for name in chances if chances[name] < SET_APART), key=chances.__getitem__)[-2:]
         if sum(chances[name] for name in pair) < EITHER:
             self.state.either_s = 0.0
@@ -236,15 +238,14 @@ class PartsMonitor(Monitor):
             return None
         first, second = (found[name].probabilities for name in pair)
         total = max(sum(chances[name] for name in pair), 1.0)
-        return Verdict({label: (first[label] + second[label]) / total for label in first}), tuple(
-            sorted(pair)
-        )
+        together = Verdict({label: (first[label] + second[label]) / total for label in first})
+        return together, tuple(sorted(pair))
 
     def _weigh(
         self, name: str, verdict: Verdict, alarm: Alarm | None, block: Block, pair: tuple[str, ...]
     ) -> Iterator[Outcome]:
         state = self.state
-        chance = sum(verdict.probabilities.values())
+        chance = verdict.chance
         chances = [verdict.probabilities.get(label, 0.0) * (chance > SET_APART) for label in LABELS]
         evidence = state.evidence.setdefault(name, Evidence())
         called = evidence.weigh(
@@ -292,7 +293,7 @@ def _status(verdict: Verdict | None) -> PartStatus:
     if verdict is None:
         return PartStatus("unknown")
     faults = verdict.probabilities
-    chance = sum(faults.values())
+    chance = verdict.chance
     state: State = "fault" if chance > SET_APART else "unknown" if chance > SUSPECT else "ok"
     label = max(faults, key=faults.__getitem__) if state == "fault" else "normal" if state == "ok" else None
     return PartStatus(state, label, verdict.estimate, verdict.uncertainty, verdict.current_share)

@@ -14,7 +14,8 @@ from auvdiag.models.parts.depth_step import DepthStep
 from auvdiag.models.parts.grid import GAP, PLANES, VALUE, Array, Grid
 from auvdiag.models.parts.jumps import Belief
 from auvdiag.models.parts.parameters import Parts
-from auvdiag.models.parts.physics import AXES, ECHO, HISTORY, SENSED, STEP_ROWS, STEP_S, TERMS
+from auvdiag.models.parts.physics import AXES, ECHO, HISTORY, SENSED, STEP_ROWS, STEP_S
+from auvdiag.models.parts.prediction import Prediction, Predictor
 from auvdiag.models.parts.tracker import Tracker, TrackerState
 
 # A call into numpy costs the same for one step as for a few.
@@ -59,23 +60,11 @@ class Estimator:
         self._is_current = self._axes == CURRENT
         self._usual_gaps = np.array([[each.gaps_s2] for each in responses])
         self._usual_noise = np.array([[each.noise.white + each.noise.disturbance] for each in responses])
-        self._curves = self._is_current.astype(int)
-        self._responses = np.array(
-            [physics.response_matrix(physics.kernel(each.timing), BLOCK_STEPS) for each in responses]
-        )
-        self._effects = np.array([each.effects for each in responses])[:, None]
-        self._terms = np.array([[each.terms.get(name, 0.0) for name in TERMS] for each in responses])
-        self._drags = np.zeros((2, *self._responses.shape[1:]))
-        self._drag_effects = np.zeros((2, len(parts.thrusters), 1))
-        for each in responses:
-            if each.axis in ("surge", "sway"):
-                index = int(each.axis == "sway")
-                self._drags[index] = physics.response_matrix(physics.drag_kernel(each.timing), BLOCK_STEPS)
-                self._drag_effects[index, :, 0] = each.effects
+        self._predictor = Predictor(parts, BLOCK_STEPS)
         if buoyancy := parts.buoyancy:
             self._vertical = physics.response_matrix(physics.kernel(buoyancy.timing), BLOCK_STEPS)
         rows = PLANES * (HISTORY + BLOCK_STEPS * STEP_ROWS) * len(self.channels)
-        size = rows + (ECHO + 1 + BLOCK_STEPS) * self._effects.size
+        size = rows + (ECHO + 1 + BLOCK_STEPS) * len(responses) * len(parts.thrusters)
         if len(state.history) != 8 * size:
             state.history = bytearray(np.full(size, np.nan).tobytes())
         numbers = np.frombuffer(state.history)
@@ -110,7 +99,7 @@ class Estimator:
         return blocks
 
     def _block(self, time_s: float) -> Block | None:
-        parts, state, rows = self.parts, self.state, self._rows
+        state, rows = self.state, self._rows
         means = physics.step_means(rows[HISTORY:])
         for amps, volts in means[:, physics.CURRENT : physics.VOLTAGE + 1].tolist():
             state.battery.add(volts, amps)
@@ -119,7 +108,6 @@ class Estimator:
         # A gap just behind spoils the prediction; one further back hardly counts in it.
         if math.isnan(rows[HISTORY // 2 :, len(SENSED) :].sum()):
             return None
-        command = physics.commands(self._planes, parts.pwm_stopped, parts.pwm_span)
         sensed, terms = physics.motion(rows)
         state.depth.feel(float(np.abs(sensed[:, HEAVE]).max()))
         is_felt = HEAVE in self._axes and not math.isnan(sensed[:, HEAVE].sum())
@@ -131,52 +119,37 @@ class Estimator:
         if np.isnan(measured[~self._is_current]).all():
             return None
 
-        supplied = physics.supply(rows, parts.volts)
-        thrust = physics.output(parts.thrust, command, supplied)
-        draw = physics.output(parts.current, command, supplied, is_signed=False)
-        shares = self.tracker.shares()
-        efforts = self._responses @ np.array([thrust, draw])[self._curves]
-        effects = efforts * self._effects
-        ways = np.array(
-            [
-                physics.reshapings(parts.thrust, command.value, thrust),
-                physics.reshapings(parts.current, command.value, draw),
-            ]
-        )
-        reshaped = self._responses @ (
-            ways[self._curves] @ (self._effects * shares[self._curves, None])[..., None]
-        )[..., 0].transpose(0, 2, 1)
-        physics.add_flow(terms, (self._drags @ (thrust * shares[0]) @ self._drag_effects)[..., 0].T)
-        expected = effects.sum(axis=2) + self._terms @ terms.T
-        if not state.judging:
-            self.tracker.resume()
-            self._recent[:] = effects[:, :1]
-        self._recent[:, :-BLOCK_STEPS], self._recent[:, -BLOCK_STEPS:] = (
-            self._recent[:, BLOCK_STEPS:],
-            effects,
-        )
-        activity = physics.activity(self._recent)
-        longer = np.maximum(
-            physics.gaps_squared(self._planes[GAP, HISTORY:]).T[self._axes] - self._usual_gaps, 0
-        )
-        doubt = longer * (GAP_DOUBT * activity[..., :2].max(axis=-1) + GAP_NOISE * self._usual_noise)
-        belief = self.tracker.update(measured - expected, efforts, reshaped, activity, doubt)
-
-        depth_m = float(means[-1, physics.DEPTH])
-        is_upright = not np.abs(rows[-1, physics.ROLL : physics.PITCH + 1]).max() > MAX_TILT
-        if (
-            (buoyancy := parts.buoyancy)
-            and is_upright
-            and not is_settling
-            and not math.isnan(acceleration.sum() + depth_m)
-        ):
-            force, doubt = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
-            sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
-            state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)
-        load = np.abs(thrust[HISTORY:]).max(axis=0)
+        predicted = self._predictor.predict(self._planes, terms, self.tracker.shares())
+        belief = self._track(measured, predicted)
+        if not is_settling:
+            self._balance(predicted.thrust, belief, terms, acceleration)
+        load = np.abs(predicted.thrust[HISTORY:]).max(axis=0)
         # The current is the last response, where there is one.
         drawn = float(measured[-1].sum()) / BLOCK_STEPS
         if not self._is_current[-1] or math.isnan(drawn):
             return Block(belief, load, None, None)
-        healthy = float(expected[-1].sum()) / BLOCK_STEPS + self.tracker.level(-1)
-        return Block(belief, load, (drawn, healthy), effects[-1].sum(axis=0) / BLOCK_STEPS)
+        healthy = float(predicted.expected[-1].sum()) / BLOCK_STEPS + self.tracker.level(-1)
+        return Block(belief, load, (drawn, healthy), predicted.effects[-1].sum(axis=0) / BLOCK_STEPS)
+
+    def _track(self, measured: Array, predicted: Prediction) -> Belief:
+        if not self.state.judging:
+            self.tracker.resume()
+            self._recent[:] = predicted.effects[:, :1]
+        self._recent[:, :-BLOCK_STEPS] = self._recent[:, BLOCK_STEPS:]
+        self._recent[:, -BLOCK_STEPS:] = predicted.effects
+        activity = physics.activity(self._recent)
+        gaps_s2 = physics.gaps_squared(self._planes[GAP, HISTORY:]).T[self._axes]
+        unknown = GAP_DOUBT * np.maximum(activity[..., 0], activity[..., 1]) + GAP_NOISE * self._usual_noise
+        doubt = np.maximum(gaps_s2 - self._usual_gaps, 0) * unknown
+        return self.tracker.update(
+            measured - predicted.expected, predicted.efforts, predicted.reshaped, activity, doubt
+        )
+
+    def _balance(self, thrust: Array, belief: Belief, terms: Array, acceleration: Array) -> None:
+        buoyancy, latest = self.parts.buoyancy, self._rows[-1].tolist()
+        depth_m, tilt = latest[physics.DEPTH], max(abs(latest[physics.ROLL]), abs(latest[physics.PITCH]))
+        if not buoyancy or tilt > MAX_TILT or math.isnan(acceleration.sum() + depth_m):
+            return
+        force, doubt = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
+        sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
+        self.state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)

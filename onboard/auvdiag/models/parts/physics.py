@@ -159,13 +159,10 @@ def output(curve: Curve, command: Commands, supplied: Array, is_signed: bool = T
     return blended
 
 
-def reshapings(curve: Curve, command: Array, outputs: Array) -> Array:
-    """[way, ...]: how the outputs would move with the curve's exponent, its reverse and its dead band."""
+def reshapings(curve: Curve, command: Array) -> Array:
+    """[row, way, thruster]: by what share an output moves with the exponent, reverse and dead band."""
     size = np.maximum(np.abs(command) - curve.dead_band, 0) + USUAL_COMMAND / 15
-    ways: Array = outputs * np.array(
-        [np.log(size / USUAL_COMMAND), (command < 0) - 0.5, curve.exponent / size]
-    )
-    return ways
+    return np.array([np.log(size / USUAL_COMMAND), (command < 0) - 0.5, curve.exponent / size]).swapaxes(0, 1)
 
 
 def kernel(timing: Timing) -> Array:

@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from auvdiag.models.parts import jumps
 from auvdiag.models.parts.grid import Array
@@ -37,9 +38,6 @@ CURVE_SPREADS = np.array([0.08, 0.04, 0.007])
 WANDER_S = 1200.0
 # The noise follows the weather with this time constant, but is never taken for less than was learnt.
 WEATHER_S = 8.0
-# Beyond this multiple of the learnt noise, an axis's errors are the model's own, and alike: evidence counts
-# for less.
-ROUGH = 5.0
 # A jump joins the filter once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
 # Its size is then left open by this much, since the first seconds of a fault are the roughest.
@@ -102,7 +100,6 @@ class Tracker:
         self._start[self._levels], self._start[self._fading] = full**2 + usual, usual
         self._memory = np.ones(size)
         self._memory[self._fading] = memory
-        self._memories = np.outer(self._memory, self._memory)
         self._sensing = np.zeros((axes, size))
         self._sensing[:, self._levels] = self._sensing[:, self._fading] = np.eye(axes)
         self._miss_cells = np.arange(axes)[:, None], np.arange(size)[self._misses].reshape(axes, count)
@@ -177,31 +174,35 @@ class Tracker:
         """
         grown = self._growth @ activity.transpose(0, 2, 1)
         grown[:, 0] += doubt
+        seen = remainder == remainder
+        sensing, overlap = self._sense(efforts.swapaxes(0, 1), reshaped.swapaxes(0, 1))
+        targets = np.where(seen.T, remainder.T + overlap, 0.0)
         with np.errstate(all="ignore"):
-            for step in range(remainder.shape[1]):
-                self._filter(
-                    *(each[:, step] for each in (remainder, efforts, reshaped, *grown.swapaxes(0, 1)))
-                )
+            for step in zip(
+                targets, sensing * seen.T[..., None], seen.T, *grown.transpose(1, 2, 0), strict=True
+            ):
+                self._filter(*step)
+        self._covariance[:] = (self._covariance + self._covariance.T) / 2
         # Readings beyond all reason can cost the filter its precision. It must not stay lost.
         if not (self._variances.min() >= 0 and math.isfinite(self._mean.sum() + self._information.sum())):
             self._begin()
         return self._weigh(remainder.shape[1])
 
-    def _filter(self, remainder: Array, efforts: Array, reshaped: Array, white: Array, fresh: Array) -> None:
+    def _filter(
+        self, target: Array, sensing: Array, seen: NDArray[np.bool_], white: Array, fresh: Array
+    ) -> None:
         mean, covariance, variances = self._mean, self._covariance, self._variances
         white, fresh = white + self._weather * self._white, fresh + self._weather * self._fresh
         mean *= self._memory
-        covariance *= self._memories
+        covariance[self._fading] *= self._memory[self._fading, None]
+        covariance[:, self._fading] *= self._memory[self._fading]
         unabsorbed = self._unabsorbed.reshape(len(mean), -1)
         unabsorbed[self._fading] *= self._memory[self._fading, None]
         variances += self._wander
         variances[self._fading] += fresh
         self._open_onsets()
 
-        seen = remainder == remainder
-        sensing, overlap = self._sense(efforts, reshaped)
-        sensing = sensing * seen[:, None]
-        error = np.where(seen, remainder + overlap, 0.0) - sensing @ mean
+        error = target - sensing @ mean
         spread = ((sensing @ covariance) * sensing).sum(axis=1) + white
         squared = np.minimum(error**2, (error - sensing @ self._pending) ** 2) / spread
         # What is wild may be a bump, a tug or a new level; the steps that follow tell which.
@@ -216,30 +217,27 @@ class Tracker:
         gain = shared.T @ precision
         mean += gain @ error
         covariance -= gain @ shared
-        covariance[:] = (covariance + covariance.T) / 2
         shown = sensing @ unabsorbed
         unabsorbed -= gain @ shown
-        trust = np.sqrt(ROUGH / np.maximum(self._weather, ROUGH))
-        weighted = (precision * trust * trust[:, None]) @ shown
+        weighted = precision @ shown
         self._score += (error @ weighted).reshape(self._score.shape)
         paired = weighted.reshape(len(error), 2, 1, -1) * shown.reshape(len(error), 1, 2, -1)
         self._information += paired.sum(axis=0).reshape(self._information.shape)
 
     def _sense(self, efforts: Array, reshaped: Array) -> tuple[Array, Array]:
-        """How each state shows in each axis, and what that counts twice since some of them multiply."""
-        sensing, shares = self._sensing, 1 + self._shows[..., 0] @ self._mean[self._shares].reshape(2, -1)
+        """[step, axis, ...]: how each state shows, and what that counts twice since some of them multiply."""
+        mean, (steps, axes, _) = self._mean, efforts.shape
+        shares = 1 + self._shows[..., 0] @ mean[self._shares].reshape(2, -1)
         own, common = shares[:, :-1], shares[:, -1:]
-        effects = efforts * (self._effects + self._mean[self._misses].reshape(efforts.shape))
-        shown = np.empty_like(shares)
-        shown[:, :-1], shown[:, -1] = effects * common, (effects * own).sum(axis=1)
-        sensing[:, self._shares] = (shown[:, None] * self._shows).reshape(len(effects), -1)
-        sensing[:, self._curves] = (reshaped[:, None] * self._shows).reshape(len(effects), -1)
-        sensing[self._miss_cells] = efforts * own * common
-        linear = (
-            sensing[:, self._shares] @ self._mean[self._shares]
-            + sensing[:, self._misses] @ self._mean[self._misses]
-        )
-        return sensing, linear - shown[:, -1] * common[:, 0] + (efforts * self._effects).sum(axis=1)
+        effects = efforts * (self._effects + mean[self._misses].reshape(axes, -1))
+        total = (effects * own).sum(axis=-1, keepdims=True)
+        shown = np.concatenate([effects * common, total], axis=-1)
+        sensing = self._sensing[None].repeat(steps, axis=0)
+        sensing[..., self._shares] = (shown[:, :, None] * self._shows).reshape(steps, axes, -1)
+        sensing[:, *self._miss_cells] = efforts * (own * common)
+        linear = sensing[..., : self._levels.start] @ mean[: self._levels.start]
+        sensing[..., self._curves] = (reshaped[:, :, None] * self._shows).reshape(steps, axes, -1)
+        return sensing, linear - (total * common)[..., 0] + (efforts * self._effects).sum(axis=-1)
 
     def _open_onsets(self) -> None:
         self.state.steps += 1

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from auvdiag.models.parts.battery import Battery, high_ohms
 from auvdiag.models.parts.buoyancy import Balance
 from auvdiag.models.parts.depth_step import DepthStep
@@ -10,7 +12,10 @@ from auvdiag.models.parts.jumps import Belief
 
 # Shares of healthy thrust below which a thruster is reversed, gives none, and is weak.
 REVERSED, NO_THRUST, WEAK = -0.4, 0.17, 0.83
+# All together are plainly weak below this one.
 ALL_WEAK = 0.65
+# An explanation less likely than this is not worked through.
+NEGLIGIBLE = 1e-3
 # Shares of healthy current above which it is fouled, and below which it draws none.
 FOULED, NO_CURRENT = 1.35, 0.3
 # No share is known better than this, since the curves are not.
@@ -28,51 +33,55 @@ class Verdict(NamedTuple):
     # How long ago the fault began, where that is known.
     age_s: float = 0.0
 
+    @property
+    def chance(self) -> float:
+        return sum(self.probabilities.values())
+
 
 def thrusters(belief: Belief, has_current: bool) -> tuple[list[Verdict], Verdict]:
     """Each thruster's, and that of the power to all. A fault of all at once is no fault of each."""
-    verdicts = []
-    cases = zip(
-        belief.probability.T.tolist(), belief.share.T.tolist(), belief.variance.T.tolist(), strict=True
+    chances = belief.probability[:, None]
+    means = (chances * belief.share).sum(axis=0)
+    variances = np.abs((chances * (belief.variance + (belief.share - means) ** 2)).sum(axis=0)[0]).tolist()
+    shares, drawn = means.tolist()
+    sds = np.sqrt(np.abs(belief.variance) + LEAST_SD**2)
+    # For each subject, its cases: the chance, then the shares of thrust and current, then their deviations.
+    *cases, together = np.concatenate([chances, belief.share, sds], axis=1).transpose(2, 0, 1).tolist()
+    common, common_sd = shares[-1], math.sqrt(variances[-1])
+    dark = sum(
+        chance * _below(ALL_WEAK, thrust, sd) * _below(NO_CURRENT, current, current_sd)
+        for chance, thrust, current, sd, current_sd in together
     )
-    for chances, (thrusts, currents), (thrust_variances, current_variances) in cases:
-        faults = dict.fromkeys(("no_thrust", "weak_thrust", "fouled", "reversed", "no_power"), 0.0)
-        mean = square = drawn = 0.0
-        for chance, thrust, current, variance, current_variance in zip(
-            chances, thrusts, currents, thrust_variances, current_variances, strict=True
-        ):
-            mean, drawn = mean + chance * thrust, drawn + chance * current
-            square += chance * (thrust * thrust + variance)
-            if chance < 1e-4:
-                continue
-            sd, current_sd = (math.sqrt(max(each, 0) + LEAST_SD**2) for each in (variance, current_variance))
-            backward, none, weak = (_below(limit, thrust, sd) for limit in (REVERSED, NO_THRUST, WEAK))
-            fouled = (1 - _below(FOULED, current, current_sd)) * has_current
-            faults["fouled"] += chance * fouled
-            faults["reversed"] += chance * (1 - fouled) * backward
-            faults["no_thrust"] += chance * (1 - fouled) * (none - backward)
-            faults["weak_thrust"] += chance * (1 - fouled) * (weak - none)
-            dark = _below(NO_CURRENT, current, current_sd) * _below(ALL_WEAK, thrust, sd)
-            faults["no_power"] += chance * dark * has_current
-        verdicts.append((faults, mean, max(square - mean * mean, 0.0), drawn))
-    faults, common, common_variance, common_drawn = verdicts.pop()
-    power = Verdict({"no_power": faults["no_power"]}, common, math.sqrt(common_variance), common_drawn)
+    power = Verdict({"no_power": dark * has_current}, common, common_sd, drawn[-1] if has_current else None)
     # The common share also takes up every error in the drag, so it counts only once it is plainly low.
-    plain = _below(ALL_WEAK, common, math.sqrt(common_variance))
-    common, common_variance = 1 + plain * (common - 1), plain * common_variance
-    ages_s = (belief.age_s * (belief.probability[1] > 0.5)).tolist()
-    for each in verdicts:
-        del each[0]["no_power"]
+    plain = _below(ALL_WEAK, common, common_sd)
+    common = 1 + plain * (common - 1)
     return [
         Verdict(
-            faults,
+            _faults(own, has_current),
             share * common,
-            math.sqrt(variance * common**2 + common_variance * share**2 + LEAST_SD**2),
-            drawn * common_drawn if has_current else None,
-            age_s,
+            math.sqrt(variance * common**2 + plain * (common_sd * share) ** 2 + LEAST_SD**2),
+            current * drawn[-1] if has_current else None,
+            age_s if own[1][0] > own[0][0] else 0.0,
         )
-        for (faults, share, variance, drawn), age_s in zip(verdicts, ages_s, strict=False)
+        for own, share, variance, current, age_s in zip(
+            cases, shares, variances, drawn, belief.age_s.tolist(), strict=False
+        )
     ], power
+
+
+def _faults(cases: list[list[float]], has_current: bool) -> dict[str, float]:
+    none = weak = fouled = backward = 0.0
+    for chance, thrust, current, sd, current_sd in cases:
+        if chance < NEGLIGIBLE:
+            continue
+        free = chance * _below(FOULED, current, current_sd) if has_current else chance
+        fouled += chance - free
+        weak += free * _below(WEAK, thrust, sd)
+        if thrust < WEAK:
+            none += free * _below(NO_THRUST, thrust, sd)
+            backward += free * _below(REVERSED, thrust, sd)
+    return {"no_thrust": none - backward, "weak_thrust": weak - none, "fouled": fouled, "reversed": backward}
 
 
 def buoyancy(balance: Balance, limit: float) -> Verdict | None:
