@@ -13,11 +13,12 @@ haizhe:
 haizhe-bilstm:
 	$(AUVDIAG) train $(DATA)/haizhe --arch bilstm-attention-miniloss --out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
 
-# A short window, so that a fault that begins mid-dive soon fills it.
+# A short window, so that a fault that begins mid-dive soon fills it. It needs no commands from its sender.
 sim-nav:
 	rm -rf $(WORK)/simulated-dives
-	$(AUVDIAG) simulate $(WORK)/simulated-dives --count 60
+	$(AUVDIAG) simulate $(WORK)/simulated-dives --count 40 --seconds 40
 	$(AUVDIAG) train $(WORK)/simulated-dives --window 80 --credit "Simulated by auvdiag simulate" \
+		--channels depth,roll,pitch,roll_rate,pitch_rate,yaw_rate,accel_x,accel_y,accel_z \
 		--out $(BUILTIN)/$@.onnx --run $(WORK)/$@.run
 
 .PHONY: rotor rotor-clstm sim-thruster

@@ -41,7 +41,9 @@ def refuse_loops(graph: onnx.ModelProto) -> None:
 def check_parity(run: Run, model: Model) -> None:
     session = open_session(model.graph)
     exported = np.concatenate([session.run(None, {INPUT: example[None]})[0] for example in run.examples])
-    difference = np.abs(exported - np.asarray(run.network(run.examples, training=False))).max()
+    wanted = np.asarray(run.network(run.examples, training=False))
+    # Novelty may be far over 1, where only its relative error matters.
+    difference = (np.abs(exported - wanted) / np.maximum(wanted, 1)).max()
     # Written so that NaN fails too.
     if not difference <= TOLERANCE:
         raise AuvdiagError(f"export failed: ONNX and Keras differ by {difference:.2g}, over {TOLERANCE:g}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from auvdiag.errors import FileError
 from auvdiag.events import Floats
+from auvdiag.files import replacing
 from auvdiag.models.card import Card
 from auvdiag.models.save import check_writable
 
@@ -21,6 +22,8 @@ class Run(NamedTuple):
     card: Card
     # A batch of real inputs, on which the export must agree with the network.
     examples: Floats
+    # A network's learning curves, by name. They are not saved.
+    history: dict[str, list[float]] | None = None
 
 
 def check_run_folder(folder: Path) -> None:
@@ -36,10 +39,14 @@ def check_run_folder(folder: Path) -> None:
 
 
 def save_run(run: Run, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    run.network.save(folder / NETWORK)
-    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(run.card)))
-    np.save(folder / EXAMPLES, run.examples)
+    with (
+        replacing(folder / NETWORK) as network,
+        replacing(folder / CARD) as card,
+        replacing(folder / EXAMPLES) as examples,
+    ):
+        run.network.save(network)
+        card.write_bytes(msgspec.json.format(msgspec.json.encode(run.card)))
+        np.save(examples, run.examples)
 
 
 def load_run(folder: Path) -> Run:

@@ -193,7 +193,6 @@ def test_heavy_jitter_is_not_loss():
     assert rig.changes == []
 
 
-@pytest.mark.xfail(reason="until sim-nav is rebuilt with jolts", strict=False)
 @pytest.mark.parametrize("jolt", [{"accel_z": 150.0, "roll_rate": 1500.0}, {"accel_x": 19.0}])
 def test_one_jolt_is_no_damaged_propeller(jolt):
     samples = list(dive(30, seed=11))

@@ -7,6 +7,7 @@ from auvdiag import recordings
 from auvdiag.engine.offline import diagnose, last_diagnosis
 from auvdiag.models.model import load_model
 from auvdiag.simulator.vehicle import FAULTS, dive
+from auvdiag_training.haizhe import LABELS
 
 
 def lossy(samples, share):
@@ -46,3 +47,35 @@ def test_motors_off_is_unknown_even_with_no_pwm_channel(data, name):
     rest = [{key: value for key, value in each.values.items() if "pwm" not in key} for each in samples[:3]]
     resting = [replace(each, values=rest[each.seq % 3]) for each in samples]
     assert last_diagnosis(resting, load_model(name)).state == "unknown"
+
+
+def haizhe_dives(data, folder):
+    return [list(recordings.samples(path)) for path in recordings.find(data / "haizhe" / folder)[::3]]
+
+
+def tilted(sample, degrees):
+    return replace(
+        sample, values=sample.values | {name: sample.values[name] + degrees for name in ("roll", "pitch")}
+    )
+
+
+@pytest.mark.parametrize("degrees", [0, -2, 2])
+@pytest.mark.parametrize("folder", LABELS)
+def test_haizhe_gets_its_labels_right_whatever_the_trim(data, folder, degrees):
+    model, dives = load_model("haizhe"), haizhe_dives(data, folder)
+    said = [last_diagnosis((tilted(each, degrees) for each in samples), model).label for samples in dives]
+    assert said.count(LABELS[folder]) >= len(said) - 1
+
+
+@pytest.mark.parametrize(("missed", "share"), [(3, 0), (5, 0), (3, 0.4)])
+def test_a_healthy_dive_that_loses_its_first_rows_raises_no_alarm(data, missed, share):
+    for samples in haizhe_dives(data, "Normal"):
+        assert alarms(lossy(samples[missed:], share), "haizhe") == []
+
+
+@pytest.mark.parametrize("step", [20, 100])
+@pytest.mark.parametrize("jolt", [{"accel_z": 150.0, "roll_rate": 1500.0}, {"accel_x": 19.0}])
+def test_a_lone_bump_raises_no_alarm_on_a_healthy_haizhe(data, jolt, step):
+    for samples in haizhe_dives(data, "Normal"):
+        samples[step].values |= jolt
+        assert alarms(samples, "haizhe") == []

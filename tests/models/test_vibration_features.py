@@ -11,7 +11,7 @@ MODULES = ("cross_spectrum", "waveform", "level")
 TURN = 2 * np.pi * np.arange(2048) / 2048
 
 
-def extract(module, values):
+def extract(module, values, scaling=None, **known):
     axes = tuple("xyz"[: len(values)])
     card = Card(
         name="test",
@@ -23,8 +23,9 @@ def extract(module, values):
         min_rate_hz=12_800,
         window=2048,
         features=module,
+        scaling=scaling or {},
     )
-    return extractor(card)(View(np.asarray(values, np.float32)))
+    return extractor(card)(View(np.asarray(values, np.float32), **known))
 
 
 def noise(axes, seed=0):
@@ -87,3 +88,17 @@ def test_a_tone_is_read_in_g_rms_and_taken_for_the_shaft():
     assert amplitude_spectrum(frame)[8] == pytest.approx(0.5, rel=0.02)
     assert shaft_hz(frame, 12_800) == pytest.approx(50, abs=1)
     assert shaft_hz(noise(2), 12_800) is None
+
+
+@pytest.mark.parametrize("known", [{"speed_rpm": 1500}, {"command": 1700}])
+def test_a_known_speed_is_taken_in_place_of_a_louder_tone(known):
+    frame, scaling = (
+        noise(1) / 100 + np.cos(12 * TURN) + 0.32 * np.cos(4 * TURN),
+        {"commands": (1600, 1800), "speeds_rpm": (1000, 2000)},
+    )
+    *_, speed, size = np.exp(extract("cross_spectrum", frame, scaling, **known)[0][:-7])
+    assert (speed, 2 * np.sqrt(size)) == pytest.approx((4, 0.02), rel=0.1)
+    estimated = extract("cross_spectrum", frame, scaling, command=1900)[0]
+    assert (np.exp(estimated[-9]), estimated[-1]) == pytest.approx((12, 0), rel=0.05)
+    # A model that was trained without speeds computes what it always did.
+    assert np.array_equal(extract("cross_spectrum", frame, **known)[0], estimated[:-1])

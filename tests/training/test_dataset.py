@@ -2,14 +2,14 @@ import pytest
 
 from auvdiag.errors import FileError
 from auvdiag.recordings import ReadOptions
-from auvdiag_training.dataset import list_dataset
+from auvdiag_training.dataset import load_dataset
 
 
 def listed(root, *folders, **options):
     for folder in folders:
-        (root / folder).mkdir(parents=True)
+        (root / folder).mkdir(parents=True, exist_ok=True)
         (root / folder / "dive.csv").write_text("t,depth\n0,1\n1,2\n")
-    return list_dataset(root, ReadOptions(), **options)
+    return load_dataset(root, ReadOptions(), **options)
 
 
 def test_haizhe_folders_get_their_labels_costs_credit_and_split(tmp_path):
@@ -18,7 +18,7 @@ def test_haizhe_folders_get_their_labels_costs_credit_and_split(tmp_path):
     ]
     dataset = listed(tmp_path, *folders)
     assert (dataset.labels, dataset.costs) == (("normal", "propeller_slight"), ((0, 0), (0.6, 0)))
-    assert [entry.test for entry in dataset.entries] == [False, False, True, True]
+    assert [each.test for each in dataset.recordings] == [False, False, True, True]
     assert "CC BY 4.0" in dataset.origin()["credit"]
     assert str(tmp_path) not in str(dataset.origin())
 
@@ -51,3 +51,13 @@ def test_bad_costs_are_refused_by_file(tmp_path, text):
 def test_folders_that_cannot_be_learnt_from_are_refused(tmp_path, folders, message):
     with pytest.raises(FileError, match=message):
         listed(tmp_path, *folders)
+
+
+def test_a_labels_file_times_faults_and_leaves_out_two_at_once(tmp_path):
+    rows = ["file,from_s,to_s,label", "dive.csv,10,40,leak", "dive.csv,30,,weed", "weed/dive.csv,5,8,normal"]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    dataset = listed(tmp_path, "", "normal", "weed")
+    mixed, _, corrected = ([(it.from_s, it.label) for it in each.spans] for each in dataset.recordings)
+    assert mixed == [(0, "normal"), (10, "leak"), (40, "weed")]
+    assert dataset.recordings[0].spans[1].to_s == 30
+    assert corrected == [(0, "weed"), (5, "normal"), (8, "weed")]

@@ -1,9 +1,11 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auvdiag_training.metrics import NO_VERDICT, calibration, confusion, mean_cost, share
+from auvdiag_training.evaluation.metrics import confusion, figures, share
+from auvdiag_training.evaluation.trials import Trial
+
+LABELS, COSTS = ("normal", "leak"), ((0, 0), (0.6, 0))
 
 
 def test_the_interval_is_wilsons():
@@ -18,12 +20,17 @@ def test_repeating_the_same_recordings_does_not_narrow_the_interval(hits, repeat
     assert once.low - 1e-9 <= once.value <= once.high + 1e-9
 
 
+def said(truth, label):
+    sure = {name: 0.95 if name == label else 0.05 for name in LABELS}
+    return Trial("dive", truth, "Clean", label, sure if label else None, False)
+
+
 def test_no_verdict_has_its_own_column_and_costs_as_much_as_a_miss():
-    truth, verdicts = np.array([0, 1, 1]), np.array([0, NO_VERDICT, 1])
-    assert confusion(truth, verdicts, 2).tolist() == [[1, 0, 0], [0, 1, 1]]
-    assert mean_cost(truth, verdicts, ((0, 0), (0.6, 0))) == pytest.approx(0.2)
+    trials = [said("normal", "normal"), said("leak", None), said("leak", "leak")]
+    assert confusion(trials, LABELS).tolist() == [[1, 0, 0], [0, 1, 1]]
+    assert figures(trials, LABELS, COSTS)["mean cost"] == pytest.approx(0.2)
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
-    found = calibration(np.array([0, 0, 0, 1]), np.array([[0.95, 0.05]] * 4))
-    assert found.expected_error == pytest.approx(0.2)
+    trials = [said(truth, "normal") for truth in ("normal", "normal", "normal", "leak")]
+    assert figures(trials, LABELS, COSTS)["calibration error"] == pytest.approx(0.2)

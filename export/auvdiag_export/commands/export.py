@@ -23,12 +23,14 @@ out_option = click.option(
     callback=_model_path,
     help="The model file to write, such as my-vehicle.onnx.",
 )
+force_option = click.option("--force", is_flag=True, help="Replace a model of another kind.")
 
 
 @click.command("export")
 @click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @out_option
-def command(run: Path, out: Path) -> None:
+@force_option
+def command(run: Path, out: Path, force: bool) -> None:
     """Convert a saved Keras run to a model file.
 
     RUN is the .run folder that `auvdiag train` leaves beside its model. The export fails unless
@@ -36,13 +38,13 @@ def command(run: Path, out: Path) -> None:
     """
     from auvdiag_export.runs import load_run
 
-    write_model(load_run(run), out)
+    write_model(load_run(run), out, force)
 
 
-def write_model(run: "Run", out: Path) -> None:
+def write_model(run: "Run", out: Path, force: bool) -> None:
     from auvdiag.models.save import save_model
     from auvdiag_export.convert import export
 
     model = export(run)
-    save_model(model, out)
+    save_model(model, out, force)
     click.echo(printable(f"Wrote {out} ({len(model.graph) / 1000:.0f} kB): {', '.join(run.card.labels)}"))

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from msgspec import structs
 
-from auvdiag.engine import learning
 from auvdiag.engine.core import TICK_S, Engine, EngineState
 from auvdiag.engine.setup import Setup
 from auvdiag.events import Event, Floats, NavSample, Sample, Tick, VibPacket
 from auvdiag.messages import Diagnosis, Message
-from auvdiag.models.card import Card
 from auvdiag.models.model import Model
 from auvdiag.settings import Navigation, Settings, Thruster
 
@@ -82,13 +79,3 @@ def packets(signal: Floats, rate_hz: float, size: int = 1024) -> list[VibPacket]
         )
         for seq, start in enumerate(range(0, signal.shape[1], size))
     ]
-
-
-def grid(samples: Iterable[NavSample], card: Card) -> Floats:
-    found = learning.segments(samples, structs.replace(card, context="any", submerged_only=False))
-    gap = np.full((len(card.channels), card.window), np.nan, np.float32)
-    return np.hstack([gap[:, :0], *(part for each in found for part in (gap, each.values))])[:, card.window :]
-
-
-def frames(packets: Iterable[VibPacket], card: Card) -> Iterator[Floats]:
-    return (view.values for view in learning.windows(packets, card))

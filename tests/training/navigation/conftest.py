@@ -4,9 +4,7 @@ from msgspec.structs import replace
 from auvdiag.recordings import ReadOptions
 from auvdiag.simulator.dataset import write_csv
 from auvdiag.simulator.vehicle import dive
-from auvdiag_training.dataset import list_dataset
-from auvdiag_training.navigation.dives import load_dives
-from auvdiag_training.navigation.survey import Task
+from auvdiag_training.dataset import load_dataset
 
 
 @pytest.fixture
@@ -28,15 +26,13 @@ def fleet(tmp_path):
 
 @pytest.fixture
 def loaded():
-    def load(folder):
-        dataset = list_dataset(folder, ReadOptions())
-        return load_dives(dataset, dataset.entries), Task("test", dataset.labels, dataset.costs, {})
-
-    return load
+    return lambda folder: load_dataset(folder, ReadOptions())
 
 
 @pytest.fixture
 def quick(monkeypatch):
     """The default recipe on fewer windows and folds."""
     monkeypatch.setattr("auvdiag_training.navigation.default.WINDOWS", 1000)
-    monkeypatch.setattr("auvdiag_training.navigation.default.INNER_FOLDS", 2)
+    monkeypatch.setattr("auvdiag_training.navigation.default.PLAYED_WINDOWS", 200)
+    monkeypatch.setattr("auvdiag_training.calibration.INNER_FOLDS", 2)
+    monkeypatch.setattr("auvdiag_training.evaluation.evaluator.CHECK_FOLDS", 2)

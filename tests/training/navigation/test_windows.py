@@ -1,11 +1,19 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from auvdiag_training.navigation.loss import PATTERNS, SHARES, lost
-from auvdiag_training.navigation.survey import survey
+from auvdiag import recordings
+from auvdiag.engine.offline import diagnose, last_diagnosis
+from auvdiag.models.model import load_model
+from auvdiag.simulator.dataset import write_csv
+from auvdiag.simulator.vehicle import dive
+from auvdiag_training.navigation.packet_loss import PATTERNS, SHARES, lost
+from auvdiag_training.navigation.segments import outline
+from auvdiag_training.navigation.trials import lose
 from auvdiag_training.navigation.windows import draw_windows
-from auvdiag_training.request import Recipe
+from auvdiag_training.recipes import Choices
 
 
 @given(st.integers(10, 300), st.sampled_from(PATTERNS), st.sampled_from(SHARES), st.integers(0, 99))
@@ -16,10 +24,25 @@ def test_exact_counts_are_lost_and_the_first_and_last_packet_arrive(length, patt
     assert pattern != "block" or np.count_nonzero(np.diff(mask)) <= 2
 
 
-def test_windows_are_balanced_finite_and_of_every_kind(fleet, loaded):
-    card, stretches = survey(*loaded(fleet(seconds=25)), Recipe())
-    windows = list(draw_windows(stretches, card, 150, np.random.default_rng(0)))
-    assert np.bincount([each.stretch.label for each in windows]).tolist() == [150, 150]
-    assert all(np.isfinite(each.view.values).all() for each in windows)
-    kinds = {(each.start > 0, each.view.values.shape[1] < 196, each.view.real is None) for each in windows}
-    assert len(kinds) == 8
+def test_windows_are_finite_and_of_every_kind(fleet, loaded):
+    card, segments = outline(loaded(fleet(seconds=25)), Choices())
+    card = replace(card, scaling={"launch": (), "noise": (1.0,) * len(card.channels)})
+    windows = list(draw_windows(segments[0], 300, [], card, 1.0, np.random.default_rng(0)))
+    assert all(np.isfinite(view.values).all() for view, _ in windows)
+    assert len({(start > 0, view.values.shape[1] < 196, view.real is None) for view, start in windows}) == 8
+
+
+@pytest.mark.parametrize(("pattern", "share"), [("packets", 0.4), ("block", 0.6), ("block", 0.8)])
+def test_blank_rows_absent_rows_and_the_evaluators_loss_agree(tmp_path, pattern, share):
+    model, samples = load_model("sim-nav"), list(dive(4, seed=5, fault="propeller_severe"))
+    kept = lose(samples, pattern, share, model.card, np.random.default_rng(0))
+    write_csv(tmp_path / "absent.csv", kept)
+    write_csv(
+        tmp_path / "blank.csv",
+        (it if it in kept else replace(it, values=dict.fromkeys(it.values)) for it in samples),
+    )
+    scored = last_diagnosis(kept, model)
+    assert scored.label == "propeller_severe"
+    for name in ("absent.csv", "blank.csv"):
+        replayed = dict(diagnose(recordings.samples(tmp_path / name), model))["fault.nav"]
+        assert replayed.probabilities == pytest.approx(scored.probabilities, abs=1e-4)

@@ -3,8 +3,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from auvdiag_training.dataset import Recording
 from auvdiag_training.vibration.augment import add_noise, draw
 from auvdiag_training.vibration.signals import FRAME, Signal
+
+
+def signal(values, label=0, name="0"):
+    return Signal(values, label, Recording(name=name, spans=()), 1000.0)
 
 
 def tone(length, cycles_per_frame=200):
@@ -19,10 +24,10 @@ def test_noise_is_sized_by_each_axis_and_not_by_gravity(snr_db):
 
 
 def test_labels_are_drawn_equally_however_much_was_recorded():
-    signals = [Signal(tone(FRAME), 8_000, 0, 0), *(Signal(tone(9_000), 8_000, 1, n) for n in (1, 2))]
+    signals = [signal(tone(FRAME)), signal(tone(9_000), 1, "1"), signal(tone(90_000), 1, "2")]
     drawn = list(draw(signals, 160, np.random.default_rng(0)))
-    assert Counter(signal.source for signal, _ in drawn) == {0: 80, 1: 40, 2: 40}
-    assert {(frame.shape, frame.dtype.name) for _, frame in drawn} == {((1, FRAME), "float32")}
+    assert Counter(place for place, _ in drawn) == {0: 80, 1: 40, 2: 40}
+    assert {(view.values.shape, view.values.dtype.name) for _, view in drawn} == {((1, FRAME), "float32")}
 
 
 def test_a_change_of_speed_moves_tones_but_not_resonances():
@@ -30,12 +35,13 @@ def test_a_change_of_speed_moves_tones_but_not_resonances():
     hiss = np.fft.rfft(random.normal(size=40_960))
     bins = np.arange(len(hiss)) / 20
     ringing = np.fft.irfft(hiss * (0.3 + 10 * np.exp(-(((bins - 700) / 40) ** 2))))
-    signal = Signal((ringing + tone(40_960, 60)).astype(np.float32), 8_000, 0, 0)
-    frames = np.array([frame[0] for _, frame in draw([signal], 400, random)])
+    views = [view for _, view in draw([signal((ringing + tone(40_960, 60)).astype(np.float32))], 400, random)]
+    frames = np.array([view.values[0] for view in views])
     power = (abs(np.fft.rfft(frames)) ** 2).reshape(50, 8, -1).mean(axis=1)
     tones = power[:, :200].argmax(axis=1) / 60
     resonances = (
         np.array([np.convolve(row, np.hanning(81), "same")[300:].argmax() + 300 for row in power]) / 700
     )
     assert np.ptp(tones) > 0.12
+    np.testing.assert_allclose(tones * 1000, [view.speed_rpm for view in views[::8]], rtol=0.02)
     assert np.ptp(resonances) < 0.06

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,12 +11,12 @@ from auvdiag.commands.options import read_options
 
 if TYPE_CHECKING:
     from auvdiag_training.dataset import Dataset
-    from auvdiag_training.request import Recipe
+    from auvdiag_training.recipes import Choices
 
 # Options that mean something for one kind of data only, by parameter name.
 ONLY_FOR = {
     **dict.fromkeys(("risk_weight", "fill", "window", "channels", "trim_deg"), "navigation"),
-    **dict.fromkeys(("axes", "group_by", "hold_out"), "vibration"),
+    "axes": "vibration",
 }
 
 
@@ -26,8 +24,8 @@ def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return tuple(dict.fromkeys(filter(None, (item.strip() for item in (text or "").split(",")))))
 
 
-def _finite(ctx: click.Context, param: click.Parameter, value: float) -> float:
-    if not math.isfinite(value):
+def _finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
         raise click.BadParameter("must be a finite number")
     return value
 
@@ -50,7 +48,7 @@ _OPTIONS = (
         "--seed", type=click.IntRange(0, 2**31), default=0, help="Seeds folds, augmentation and weights."
     ),
     click.option(
-        "--epochs", type=click.IntRange(1, 100_000), help="In place of the architecture's own number."
+        "--epochs", type=click.IntRange(1, 100_000), help="For the papers' networks, in place of their own."
     ),
     click.option(
         "--lambda",
@@ -73,9 +71,8 @@ _OPTIONS = (
         "--trim",
         "trim_deg",
         type=click.FloatRange(0, 45),
-        default=0.0,
         callback=_finite,
-        help="Navigation, default recipe: degrees by which roll and pitch trim vary from day to day.",
+        help="Navigation, default recipe: degrees by which trim varies from day to day, in place of 1.",
     ),
     click.option("--axes", type=click.IntRange(1, 3), help="Vibration: use only the first axes."),
     read_options,
@@ -88,12 +85,13 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def prepare(given: dict[str, Any], *, training: bool = True) -> tuple["Dataset", "Recipe", ModuleType]:
-    """The data set and recipe that `training_options` describe, and the package for that kind of data."""
-    from auvdiag_training.dataset import list_dataset
-    from auvdiag_training.request import Recipe
+def prepare(given: dict[str, Any], *, training: bool = True) -> tuple["Dataset", "Choices"]:
+    """The data set and the choices that `training_options` describe."""
+    from auvdiag_training.dataset import load_dataset
+    from auvdiag_training.progress import note
+    from auvdiag_training.recipes import PAPERS, Choices, check_arch
 
-    dataset = list_dataset(
+    dataset = load_dataset(
         given["data"],
         given["options"],
         only=given["labels"],
@@ -101,10 +99,16 @@ def prepare(given: dict[str, Any], *, training: bool = True) -> tuple["Dataset",
         credit=given.get("credit") or "",
         training=training,
     )
-    misplaced = [name for name, kind in ONLY_FOR.items() if kind != dataset.kind]
-    refuse_options(misplaced, f"to {dataset.kind} data")
-    recipe = Recipe(**{name: given[name] for name in Recipe.__struct_fields__})
-    return dataset, recipe, import_module(f"auvdiag_training.{dataset.kind}")
+    refuse_options(
+        [name for name, kind in ONLY_FOR.items() if kind != dataset.kind], f"to {dataset.kind} data"
+    )
+    choices = Choices(
+        **{name: given[name] for name in Choices.__struct_fields__ if given.get(name) is not None}
+    )
+    check_arch(dataset.kind, choices.arch)
+    if choices.epochs and choices.arch not in PAPERS[dataset.kind] and not given.get("paper"):
+        note("--epochs changes nothing, since this recipe is solved in one step.")
+    return dataset, choices
 
 
 def refuse_options(names: list[str], when: str) -> None:

@@ -1,139 +1,124 @@
-"""The default recipe: window statistics, then discriminants and small networks mixed by phase."""
+"""The default recipe for navigation: a linear model of the healthy vehicle, and discriminants on the rest."""
 
-from collections.abc import Sequence
-
-import keras
 import numpy as np
 from msgspec import structs
 
+from auvdiag.channels import OTHER_LIMIT
+from auvdiag.engine.streams.navigation.fill import fill
+from auvdiag.events import Floats
 from auvdiag.models.card import Card
-from auvdiag.models.features import extractor
-from auvdiag.models.features.window_stats import correlation_count
+from auvdiag.models.features import View, extractor, residuals
 from auvdiag_export.runs import Run
-from auvdiag_training.fitting import Examples, fit, seed_keras
-from auvdiag_training.metrics import Classes, calibration
-from auvdiag_training.navigation.discriminants import Layer, Reals, fit_discriminants
-from auvdiag_training.navigation.dives import Dive
-from auvdiag_training.navigation.mixture import (
-    CLIP,
-    LAUNCH_PHASES,
-    PHASES,
-    fit_blend,
-    fold_into_network,
-    mix,
-    phase,
-)
-from auvdiag_training.navigation.ranges import fit_ranges
-from auvdiag_training.navigation.slowdowns import fit_slowdowns
-from auvdiag_training.navigation.survey import Task, survey
-from auvdiag_training.navigation.windows import Window, draw_windows
-from auvdiag_training.progress import hidden, note, progress
-from auvdiag_training.request import Recipe
+from auvdiag_training.calibration import Rows, fit_run
+from auvdiag_training.dataset import Dataset
+from auvdiag_training.discriminants import Tuning
+from auvdiag_training.navigation.limits import fit_ranges, fit_slowdowns
+from auvdiag_training.navigation.packet_loss import lost
+from auvdiag_training.navigation.segments import Segment, outline
+from auvdiag_training.navigation.windows import JOLTED_CHANNELS, LATE_STEPS, draw_windows, jolted, slide
+from auvdiag_training.recipes import Choices
 
-WINDOWS = 15_000
-# Each inner fold trains one member of the ensemble, and gives held-out scores for the blend.
-INNER_FOLDS = 5
-HIDDEN_UNITS = 40
-EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 24, 256, 8e-3, 0.05
-# In standard units. It keeps a network from leaning on any one feature.
-INPUT_NOISE = 0.4
-# A launch is one example a dive, too few to weigh the many correlations as freely as the rest.
-SHRINKAGE, LAUNCH_CORRELATION_SHRINKAGE = 0.02, 1.0
-# The weight of other phases' windows in an expert. They count only where a label has none of its own.
-OTHER_PHASES = 1e-9
-# An alarm needs this much evidence at 20 Hz, and more seconds of it from slower data.
-FALSE_ALARM_COST, THRESHOLD, THRESHOLD_RATE_HZ = 2.5, 0.3, 20.0
+# Windows to learn from, and windows in order of time on which to set the alarms. More change little.
+WINDOWS, PLAYED_WINDOWS = 15_000, 4_000
+# Each segment is played with a jolt, and again with a late start and this share of packets lost.
+PLAYED_LOSS = 0.4
+# Tightly clipped, since a jolt moves a level by many deviations.
+TUNING = Tuning(shrinkage=0.03, clip=3.0)
+# Mixed commands move together. This share of each regressor's power shares their effect out evenly.
+RIDGE = 1e-3
+# A window is short below this share of the full length, and thin below this share of readings.
+SHORT, THIN = 0.4, 0.7
+# A window that starts by this step still shows the vehicle at rest; by LATE_STEPS, its launch.
+WHOLE_LAUNCH = 1
+# Dives begin with a launch if some channel's first steps lie this many deviations from its later ones.
+LAUNCH_DEVIATIONS = 2.0
 RANGE_MARGIN = 1.0
+# The share of readings at each end that does not move a channel's saturation.
+SATURATED = 0.001
 
 
-def train_default(dives: Sequence[Dive], task: Task, recipe: Recipe) -> Run:
-    card, stretches = survey(dives, task, recipe)
-    labels, extract = len(card.labels), extractor(card)
-    random = np.random.default_rng(recipe.seed)
-    windows = list(draw_windows(stretches, card, WINDOWS // labels, random, recipe.trim_deg))
-    raw, summaries = map(np.stack, zip(*(extract(window.view) for window in windows), strict=True))
-    truth = np.array([window.stretch.label for window in windows])
-    phases = np.array([phase(each.start, each.view.values.shape[1], card.window) for each in windows])
-    low, centre, high = np.quantile(raw.astype(float), [0.16, 0.5, 0.84], axis=0)
-    spread = np.maximum((high - low) / 2, 0.2 * raw.std(axis=0, dtype=float))
-    spread[spread < 1e-9] = 1
-    features = np.clip((raw - centre) / spread, -CLIP, CLIP)
+def train(dataset: Dataset, choices: Choices) -> Run:
+    card, segments = outline(dataset, choices)
+    healthy = [each.values for each in segments if each.label == card.normal]
+    launch: dict[str, tuple[float, ...]] = {"launch": ()} if _begin_with_launch(segments, card) else {}
+    card = structs.replace(card, scaling=card.scaling | _fit_saturation(segments, card) | launch)
+    card = structs.replace(card, scaling=card.scaling | _fit_response(healthy, card))
+    extract, random = extractor(card), np.random.default_rng(choices.seed)
+    lengths = np.array([each.values.shape[1] for each in segments])
+    labels = np.array([each.label for each in segments])
+    # Labels get as many windows each, and a segment by the root of its length, so that none dominates.
+    counts = WINDOWS / len(card.labels) * np.sqrt(lengths) / np.bincount(labels, np.sqrt(lengths))[labels]
+    stride = 1 + int(lengths.sum()) // PLAYED_WINDOWS
+    long_healthy = [values for values in healthy if values.shape[1] >= card.window]
+    pieces: list[Rows] = []
+    summaries: list[Floats] = []
 
-    def experts(rows: Classes) -> list[Layer]:
-        return [_fit_expert(features[rows], truth[rows], phases[rows], each, card) for each in range(PHASES)]
+    def add(segment: Segment, windows: list[tuple[View, int]], step_s: float | None = None) -> None:
+        if windows:
+            features, summary = zip(*(extract(view) for view, _ in windows), strict=True)
+            regimes = np.array([_regime(*window, card) for window in windows])
+            groups = (segment.recording.cells.get("group") or None, segment.recording.name)
+            pieces.append(Rows(np.array(features), regimes, segment.label, groups, step_s))
+            summaries.extend(summary)
 
-    folds = _inner_folds(windows, truth, card.labels, random)
-    linear, joint = np.zeros((2, len(windows), PHASES, labels))
-    members = []
-    seed_keras(recipe.seed)
-    with progress("Training", INNER_FOLDS) as advance, hidden():
-        for fold in range(INNER_FOLDS):
-            seen, held = np.flatnonzero(folds != fold), folds == fold
-            both = phases[seen] * labels + truth[seen]
-            members.append(_fit_member(features[seen], both, PHASES * labels, recipe))
-            joint[held] = members[-1].scores(features[held]).reshape(-1, PHASES, labels)
-            linear[held] = np.stack([expert.scores(features[held]) for expert in experts(seen)], axis=1)
-            advance()
-    blend = fit_blend(linear, joint, truth, len(dives))
-    held_out = mix(linear, joint, blend)
-    accuracy = float(np.mean(held_out.argmax(axis=1) == truth))
-    note(f"On short, rolled and lossy windows of held-out recordings, {accuracy:.1%} were right.")
-    scores = {"accuracy": round(accuracy, 4), "log_loss": round(calibration(truth, held_out).log_loss, 4)}
-    card = structs.replace(
-        card,
-        ranges=fit_ranges(summaries, card, margin=RANGE_MARGIN, tolerated=len(card.channels) // 3),
-        false_alarm_cost=FALSE_ALARM_COST,
-        threshold=THRESHOLD * max(1.0, THRESHOLD_RATE_HZ / card.rate_hz),
-        origin=card.origin | {"scores": {"held_out_training_windows": scores}},
+    for segment, count in zip(segments, np.ceil(counts).astype(int), strict=True):
+        add(segment, list(draw_windows(segment, count, long_healthy, card, choices.trim_deg, random)))
+        disturbed = segment.values[:, random.integers(LATE_STEPS) :].copy()
+        disturbed[:, lost(disturbed.shape[1], "packets", PLAYED_LOSS, random)] = np.nan
+        for values, seen in ((jolted(segment.values, card, random), 1), (disturbed, 1 - PLAYED_LOSS)):
+            views = slide(values, segment.onset, stride, card)
+            add(segment, [(view, 0) for view in views], seen * stride / card.rate_hz)
+    tolerated = residuals.sensed_count(card) // 3
+    ranges = fit_ranges(residuals.summary_names(card), np.array(summaries), RANGE_MARGIN, tolerated)
+    run = fit_run(pieces, structs.replace(card, ranges=ranges), TUNING, choices.seed, residuals.subsets(card))
+    return run._replace(
+        card=structs.replace(run.card, max_slowdowns=fit_slowdowns(healthy, card, run.network))
     )
-    network = fold_into_network(centre, spread, experts(np.arange(len(windows))), members, blend)
-    card = structs.replace(card, max_slowdowns=fit_slowdowns(windows, card, network))
-    return Run(network, card, raw[:: len(raw) // 200])
 
 
-def _inner_folds(
-    windows: list[Window], truth: Classes, labels: tuple[str, ...], random: np.random.Generator
-) -> Classes:
-    """Whole dives, each label spread over the folds. A label's only dive is cut by time instead."""
-    dives = np.array([window.stretch.dive for window in windows])
-    starts = np.array([window.start for window in windows])
-    folds = np.zeros(len(windows), np.int64)
-    dealt = 0
-    for number, label in enumerate(labels):
-        own = np.flatnonzero(truth == number)
-        found, places = np.unique(dives[own], return_inverse=True)
-        if len(found) > 1:
-            folds[own] = (dealt + random.permutation(len(found))[places]) % INNER_FOLDS
-            dealt += len(found)
-        else:
-            note(f"With one recording of {label!r}, the model cannot tell the label from the occasion.")
-            folds[own[starts[own].argsort(kind="stable")]] = np.arange(len(own)) * INNER_FOLDS // len(own)
-    return folds
+def _regime(view: View, start: int, card: Card) -> int:
+    """A short or thin window says less than a full one, and one from the launch says other things."""
+    is_thin = view.counts is not None and sum(view.counts) < THIN * view.values.size
+    extent = 2 if is_thin else view.values.shape[1] >= SHORT * card.window
+    return extent + 3 * ((start > WHOLE_LAUNCH) + (start > LATE_STEPS)) * ("launch" in card.scaling)
 
 
-def _fit_expert(features: Reals, truth: Classes, phases: Classes, own: int, card: Card) -> Layer:
-    shrinkage = np.full(features.shape[1], SHRINKAGE)
-    if own < LAUNCH_PHASES:
-        shrinkage[-correlation_count(card) :] = LAUNCH_CORRELATION_SHRINKAGE
-    return fit_discriminants(features, truth, np.where(phases == own, 1, OTHER_PHASES), shrinkage)
+def _begin_with_launch(segments: list[Segment], card: Card) -> bool:
+    """Whether the dives are short and all begin alike, so that a step's place in the window has a meaning."""
+    if np.median([each.values.shape[1] for each in segments]) >= 2 * card.window:
+        return False
+    dives = [fill(each.values, card).values for each in segments]
+    changes = np.array([values[:, :LATE_STEPS].mean(axis=1) - values.mean(axis=1) for values in dives])
+    return bool(np.any(np.abs(changes.mean(axis=0)) > LAUNCH_DEVIATIONS * changes.std(axis=0) + 1e-6))
 
 
-def _fit_member(features: Reals, classes: Classes, size: int, recipe: Recipe) -> Layer:
-    first, last = (
-        keras.layers.Dense(HIDDEN_UNITS, "relu"),
-        keras.layers.Dense(size, "softmax", use_bias=False),
-    )
-    network = keras.Sequential(
-        [keras.Input(features.shape[1:]), keras.layers.GaussianNoise(INPUT_NOISE), first, last]
-    )
-    examples: Examples = (features.astype(np.float32), classes)
-    fit(
-        network,
-        lambda: examples,
-        epochs=recipe.epochs or EPOCHS,
-        seed=recipe.seed,
-        batch_size=BATCH_SIZE,
-        learning_rate=LEARNING_RATE,
-        weight_decay=WEIGHT_DECAY,
-    )
-    return Layer(*first.get_weights(), *last.get_weights())
+def _fit_saturation(segments: list[Segment], card: Card) -> dict[str, tuple[float, ...]]:
+    """An inertial reading counts for no more than training bore out, so that a jolt cannot move a mean."""
+    sensed = card.channels[: residuals.sensed_count(card)]
+    values = np.hstack([each.values[: len(sensed)] for each in segments], dtype=float)
+    low, high = np.nanquantile(values, [SATURATED, 1 - SATURATED], axis=1)
+    margin = np.where(np.isin(sensed, JOLTED_CHANNELS), (high - low) / 4, OTHER_LIMIT * 2)
+    return {"lowest": tuple((low - margin).tolist()), "highest": tuple((high + margin).tolist())}
+
+
+def _fit_response(healthy: list[Floats], card: Card) -> dict[str, tuple[float, ...]]:
+    """Ridge regression of each channel on the step before and on the commands."""
+    split, count = residuals.regressors(card), residuals.sensed_count(card)
+    causes, effects, read = [], [], []
+    for values in healthy:
+        for start in range(0, values.shape[1] - 1, card.window):
+            raw = values[:, start : start + card.window]
+            states, drives = split(fill(raw, card).values)
+            driven = states[:0] if drives is None else drives.reshape(-1, raw.shape[1])
+            causes.append(np.vstack((states[1:, :-1], driven[:, 1:])))
+            effects.append(states[1:, 1:])
+            read.append(np.isfinite(raw[:count, 1:]))
+    design, response, noise = np.hstack(causes, dtype=float), [], []
+    for effect, steps in zip(np.hstack(effects, dtype=float), np.hstack(read), strict=True):
+        centre, level = design[:, steps].mean(axis=1), effect[steps].mean()
+        swings = design[:, steps] - centre[:, None]
+        powers = swings @ swings.T
+        weights = np.linalg.solve(powers + np.diag(RIDGE * powers.diagonal() + 1e-9), swings @ effect[steps])
+        response += [level - weights @ centre, *weights]
+        noise.append(max(np.std(effect[steps] - weights @ swings), 1e-6 * (1 + abs(level))))
+    return {"response": tuple(map(float, response)), "noise": tuple(map(float, noise))}

@@ -1,6 +1,1 @@
-"""Vibration classifiers: signals are augmented, networks trained, and folds scored through the engine."""
-
-from auvdiag_training.vibration.evaluation import evaluate
-from auvdiag_training.vibration.recipe import train
-
-__all__ = ["evaluate", "train"]
+"""Vibration classifiers: signals, their augmentation, the default recipe, trials and tables."""

@@ -1,5 +1,6 @@
 """Training frames as another day might give them. Every architecture is trained on these."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from auvdiag.events import Floats
+from auvdiag.models.features import View
 from auvdiag_training.vibration.signals import FRAME, Signal
 
 # Frames that are cut from one signal at a time, and share a change of speed.
@@ -45,25 +47,24 @@ def add_noise(values: Floats, snr_db: ArrayLike, random: np.random.Generator) ->
     return noisy
 
 
-def draw(
-    signals: Sequence[Signal], count: int, random: np.random.Generator
-) -> Iterator[tuple[Signal, Floats]]:
-    """`count` frames, each with its signal. Labels take turns, and so do a label's recordings."""
-    tree: dict[int, dict[int, list[Signal]]] = {}
+def draw(signals: Sequence[Signal], count: int, random: np.random.Generator) -> Iterator[tuple[int, View]]:
+    """About `count` frames, each with its signal's place. Labels get as many each, as do their recordings."""
+    lengths: Counter[tuple[int, str]] = Counter()
     for signal in signals:
-        tree.setdefault(signal.label, {}).setdefault(signal.source, []).append(signal)
-    labels = [list(sources.values()) for sources in tree.values()]
-    start = int(random.integers(1 << 30))
-    for turn in range(start, start + count // BATCH):
-        sources = labels[turn % len(labels)]
-        stretches = sources[turn // len(labels) % len(sources)]
-        lengths = np.array([stretch.values.shape[1] for stretch in stretches])
-        signal = stretches[random.choice(len(stretches), p=lengths / lengths.sum())]
-        for frame in _vary(signal.values, random):
-            yield signal, frame
+        lengths[signal.label, signal.recording.name] += signal.values.shape[1]
+    recordings = Counter(label for label, _ in lengths)
+    shares = [
+        it.values.shape[1] / lengths[it.label, it.recording.name] / recordings[it.label] for it in signals
+    ]
+    batches = np.rint(np.cumsum([0, *shares]) * count / BATCH / len(recordings))
+    for place in np.repeat(np.arange(len(signals)), np.diff(batches).astype(int)).tolist():
+        frames, faster = _vary(signals[place].values, random)
+        speed_rpm = signals[place].speed_rpm
+        yield from ((place, View(frame, speed_rpm=speed_rpm and faster * speed_rpm)) for frame in frames)
 
 
-def _vary(values: Floats, random: np.random.Generator) -> Floats:
+def _vary(values: Floats, random: np.random.Generator) -> tuple[Floats, float]:
+    """A batch of frames, and how many times faster their shaft turns."""
     length = FRAME
     if random.random() < SPEED_SHARE:
         wanted = FRAME * np.exp(random.uniform(-SPEED_CHANGE, SPEED_CHANGE))
@@ -82,7 +83,7 @@ def _vary(values: Floats, random: np.random.Generator) -> Floats:
         spectra * np.exp(gains * _GAIN_SHARES)[..., : spectra.shape[-1]], FRAME, norm="forward"
     )
     snr_db = np.where(random.random(BATCH) < CLEAN_SHARE, np.inf, random.uniform(*SNR_DB, BATCH))
-    return add_noise(frames, snr_db[:, None, None], random)
+    return add_noise(frames, snr_db[:, None, None], random), length / FRAME
 
 
 def _speed_gains(power: Floats, speed: float) -> Floats:

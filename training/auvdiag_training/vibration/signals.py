@@ -1,100 +1,103 @@
-"""A labelled folder's recordings, in memory and in g."""
+"""From recordings to the outline of a vibration model, and the signals that the engine would diagnose."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+import math
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
-from auvdiag import recordings
-from auvdiag.engine import offline
-from auvdiag.engine.streams.vibration.frames import MAX_G, Framer, FramerState
-from auvdiag.errors import FileError
-from auvdiag.events import Floats, VibPacket
-from auvdiag.models.card import Card
-from auvdiag.recordings import ReadOptions
-from auvdiag.text import printable
-from auvdiag_training.dataset import Dataset, Entry
+from auvdiag.engine import learning
+from auvdiag.errors import AuvdiagError, FileError
+from auvdiag.events import Floats
+from auvdiag.learn.stopped import stopped_rms_g
+from auvdiag.models.card import Card, Ranges
+from auvdiag.models.features.spectrum import amplitude_spectrum
+from auvdiag_training.dataset import Dataset, Recording
 from auvdiag_training.progress import note
+from auvdiag_training.recipes import Choices
 
-FRAME = 2048
-# Over all recordings and axes: 1 GB in memory, or 108 minutes of three axes at 12.8 kHz.
-MAX_SAMPLES = 250_000_000
+FRAME, HOP = 2048, 1024
+# Senders' clocks differ a little from their nominal rates.
+RATE_TOLERANCE = 0.01
+# Resampled frames differ slightly where they overlap. Unrelated ones differ by twice their variance.
+OVERLAP_TOLERANCE = 0.5
+# A frame is unlike the training data when a figure of its summary lies this far beyond all of it.
+# Level changes with speed and severity; the spectrum's shape tells one machine from another.
+LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 4
+# The healthy spectrum that a report shows is the median of about this many frames.
+SPECTRUM_FRAMES = 400
 
 
-class Signal(Struct, frozen=True):
-    """An unbroken stretch of one recording, at least a frame long."""
+class Signal(NamedTuple):
+    """An unbroken run of frames of one recording and label: in g, shaped [axis, time]."""
 
-    # Shaped [axis, time].
     values: Floats
-    rate_hz: float
     label: int
-    # The recording's place in `Dataset.entries`.
-    source: int
+    recording: Recording
+    speed_rpm: float | None = None
+
+    def frames(self) -> list[Floats]:
+        return [self.values[:, at : at + FRAME] for at in range(0, self.values.shape[1] - FRAME + 1, HOP)]
 
 
-def load_signals(dataset: Dataset) -> list[Signal]:
-    signals: list[Signal] = []
-    room = MAX_SAMPLES
-    for source, entry in enumerate(dataset.entries):
-        before = len(signals)
-        for packets in _stretches(entry, dataset.options, room):
-            values = np.hstack([packet.counts().astype(float) * packet.scale for packet in packets])
-            if not np.abs(values).max() <= MAX_G:
-                raise FileError(entry.path, f"holds values beyond {MAX_G:g} g; check its scale")
-            if values.shape[1] >= FRAME:
-                rows = np.ascontiguousarray(values, np.float32)
-                signals.append(Signal(rows, packets[0].rate_hz, entry.label, source))
-                room -= values.size
-        if len(signals) == before:
-            raise FileError(entry.path, f"holds no unbroken run of {FRAME} vibration samples, one frame")
+def outline(dataset: Dataset, choices: Choices, features: str) -> tuple[Card, list[Signal]]:
+    """The model takes the recordings' lowest rate and fewest axes."""
+    formats = {each.name: {(it.rate_hz, it.axes) for it in each.packets()} for each in dataset.recordings}
+    rates, counts = zip(*set().union(*formats.values()), strict=True)
+    rate_hz, axes = min(rates), choices.axes or min(counts)
+    for name, own in formats.items():
+        if any(count < axes for _, count in own):
+            raise FileError(name, f"has fewer axes than the {axes} of --axes")
+    if len(rates) > 1:
+        note(f"The recordings differ in rate or axes; the model takes {rate_hz:g} Hz and the first {axes}.")
+    card = Card(
+        name=choices.arch,
+        kind="vibration",
+        labels=dataset.labels,
+        channels=tuple("xyz"[:axes]),
+        units=("g",) * axes,
+        rate_hz=rate_hz,
+        min_rate_hz=rate_hz * (1 - RATE_TOLERANCE),
+        window=FRAME,
+        features=features,
+        costs=dataset.costs,
+        in_g=dataset.in_g,
+    )
+    healthy = [each.keeping(card.labels[:1]) for each in dataset.recordings]
+    frames = [frame for each in healthy for signal in signals_of(each, card) for frame in signal.frames()]
+    card = structs.replace(card, stopped_rms_g=stopped_rms_g([it.var(axis=1).mean() ** 0.5 for it in frames]))
+    signals = []
+    for recording in dataset.recordings:
+        signals += (own := signals_of(recording, card))
+        problem = f"no {FRAME} samples on end that are not flat, clipped, stopped or absurd in scale"
+        if lost := set(recording.labels) - {card.labels[signal.label] for signal in own}:
+            note(f"{recording.name}: its {min(lost)} is not trained on, as it has {problem}.")
+    if lost := set(card.labels) - {card.labels[signal.label] for signal in signals}:
+        raise AuvdiagError(f"the recordings of {min(lost)!r} have {problem}")
+    spectrum = np.median(list(map(amplitude_spectrum, frames[:: 1 + len(frames) // SPECTRUM_FRAMES])), axis=0)
+    return structs.replace(
+        card, scaling={"healthy_spectrum": tuple(float(f"{it:.3g}") for it in spectrum)}
+    ), signals
+
+
+def signals_of(recording: Recording, card: Card) -> list[Signal]:
+    """The daemon's frames, joined again where they overlap, so that training can cut its own."""
+    signals, packets = [], recording.packets()
+    for span in recording.spans:
+        runs: list[tuple[list[Floats], float | None]] = []
+        for view in learning.windows((it for it in packets if span.from_s <= it.at < span.to_s), card):
+            first, second = view.values[:, :HOP], view.values[:, HOP:]
+            gap = np.square(first - runs[-1][0][-1]).mean() if runs else math.inf
+            if gap > OVERLAP_TOLERANCE * first.var(axis=1).mean() or view.speed_rpm != runs[-1][1]:
+                runs.append(([first], view.speed_rpm))
+            runs[-1][0].append(second)
+        label = card.labels.index(span.label)
+        signals += [Signal(np.hstack(halves), label, recording, speed_rpm) for halves, speed_rpm in runs]
     return signals
 
 
-def _stretches(entry: Entry, options: ReadOptions, room: int) -> Iterator[list[VibPacket]]:
-    """Runs of packets with none lost between them. Of a mission, those of the chosen thruster."""
-    run: list[VibPacket] = []
-    for packet in recordings.samples(entry.path, options):
-        if not isinstance(packet, VibPacket) or packet.thruster != options.thruster:
-            continue
-        room -= packet.counts().size
-        if room < 0:
-            raise FileError(
-                entry.path, f"the data passes {MAX_SAMPLES:,} samples here; shorten the recordings with --to"
-            )
-        follows = (packet.seq - 1, packet.rate_hz, packet.axes)
-        if run and follows != (run[-1].seq, run[-1].rate_hz, run[-1].axes):
-            yield run
-            run = []
-        run.append(packet)
-    if run:
-        yield run
-
-
-def conform(signals: Sequence[Signal], card: Card, dataset: Dataset) -> list[Signal]:
-    """What the engine would diagnose of the signals, at the model's rate and with its axes."""
-    usable, troubles = [], {}
-    for signal in signals:
-        framer = Framer(card, FramerState())
-        frames = [
-            frame for packet in offline.packets(signal.values, signal.rate_hz) for frame in framer.put(packet)
-        ]
-        flaws = [frame.flaw for frame in frames if frame.flaw]
-        if flaws or not frames:
-            troubles[signal.source] = flaws[0] if flaws else f"too short for a frame at {card.rate_hz:g} Hz"
-        if not flaws and signal.rate_hz == card.rate_hz:
-            usable.append(structs.replace(signal, values=signal.values[: len(card.channels)]))
-            continue
-        for flaw, run in itertools.groupby(frames, lambda frame: frame.flaw):
-            if not flaw:
-                first, *rest = (frame.values for frame in run)
-                values = np.hstack([first, *(later[:, FRAME // 2 :] for later in rest)])
-                usable.append(structs.replace(signal, values=values, rate_hz=card.rate_hz))
-    for source, trouble in troubles.items():
-        entry = dataset.entries[source]
-        if not any(signal.label == entry.label for signal in usable):
-            raise FileError(
-                entry.path, f"{trouble}, which leaves no {dataset.labels[entry.label]} to train on"
-            )
-        note(printable(f"{entry.path}: {trouble}; that part is not trained on."))
-    return usable
+def fit_ranges(names: tuple[str, ...], summaries: Floats, axes: int) -> Ranges:
+    """Each summary begins with the axes' levels, and holds natural logarithms of power."""
+    margin = np.where(np.arange(len(names)) < axes, LEVEL_MARGIN_DB, SHAPE_MARGIN_DB) * np.log(10) / 10
+    low, high = summaries.min(axis=0) - margin, summaries.max(axis=0) + margin
+    return Ranges(names, tuple(low.tolist()), tuple(high.tolist()))

@@ -3,6 +3,9 @@
 Noise that is independent on each axis averages out of a cross-spectrum, and the phase between axes
 shows how the housing moves, which changes little with speed. The frame is not tapered: that keeps
 all of its signal against the noise, and leaves gravity in bin 0, which is never used.
+
+A card whose `scaling` has `speeds_rpm` was trained with known shaft speeds. It takes the view's speed,
+or the one that its command gave in training (`commands`), and a last feature says whether it had one.
 """
 
 import itertools
@@ -29,11 +32,19 @@ FLOOR_BANDS = 7
 SOFTENING = 0.3
 # The shaft is sought below 12,000 r/min, in no fewer and no more bins than these.
 SHAFT_HZ, SHAFT_BINS = 200, (16, 128)
+# A frame that holds less than this many turns shows nothing of the shaft.
+SLOWEST_BINS = 0.5
 REGIONS = ("lowest", "low", "high", "highest")
 
 
 def summary_names(card: Card) -> tuple[str, ...]:
     return (*level.summary_names(card), *(f"share of the {region} frequencies" for region in REGIONS))
+
+
+def band_powers(card: Card) -> slice:
+    """Where among the features each axis's band powers lie."""
+    start = 2 * len(card.channels) + len(REGIONS)
+    return slice(start, start + len(card.channels) * BANDS)
 
 
 def build(card: Card) -> Extractor:
@@ -70,8 +81,13 @@ def build(card: Card) -> Extractor:
         for column, kind in ((1, np.float32), (2, np.intp), (3, np.float32))
     )
     ones, orders = np.ones(axes, np.float32), _order_finder(card)
+    speeds_rpm, commands = card.scaling.get("speeds_rpm"), card.scaling.get("commands")
 
     def extract(view: View) -> tuple[Floats, Floats]:
+        speed_rpm = view.speed_rpm if speeds_rpm else None
+        if not speed_rpm and speeds_rpm and commands and view.command is not None:
+            # Beyond the commands of training the speed is not known, and is estimated.
+            speed_rpm = float(np.interp(view.command, commands, speeds_rpm, 0, 0))
         # The envelope is the power of the steps between samples, in which knocks stand out. As a
         # fourth row it is free, since the FFT takes four rows at once.
         rows = np.empty((axes + 1, card.window), np.float32)
@@ -100,16 +116,17 @@ def build(card: Card) -> Extractor:
             above,
             bin_power[:axes, 1 : FINE_BINS + 1].ravel(),
             banded.real[len(cells) : len(cells) + ENVELOPE_BANDS],
-            orders(spectra[:axes], bin_power[:axes], loudness),
+            orders(spectra[:axes], bin_power[:axes], loudness, speed_rpm),
         )
         logs = np.log(np.concatenate(values) / np.array(references, np.float32)[reference] * weight + least)
-        return np.concatenate((logs, coherence.view(np.float32))), logs[: len(sums)]
+        known = (bool(speed_rpm),) if speeds_rpm else ()
+        return np.concatenate((logs, coherence.view(np.float32), known), dtype=np.float32), logs[: len(sums)]
 
     return extract
 
 
-def _order_finder(card: Card) -> Callable[[NDArray[Any], Floats, float], Floats]:
-    """Takes the strongest low tone for the shaft, and measures it between the bins.
+def _order_finder(card: Card) -> Callable[[NDArray[Any], Floats, float, float | None], Floats]:
+    """Measures the shaft's tone between the bins. Where its speed is not known, it is the strongest low one.
 
     The force of an unbalance grows with the square of the speed, so dividing that out gives a size
     that holds at speeds which were never recorded. Gives three positive figures, and five an axis.
@@ -122,12 +139,19 @@ def _order_finder(card: Card) -> Callable[[NDArray[Any], Floats, float], Floats]
     # For each speed, the two bins either side of its second order, and of its third.
     harmonics = (speeds[:, None] * [2, 2, 3, 3]).astype(np.intp) + np.array([0, 1, 0, 1])
     ones, slower = np.ones(len(card.channels), np.float32), (1 / speeds).astype(np.float32)
+    midpoints, fastest = (speeds[1:] + speeds[:-1]) / 2, speeds.item(-1)
 
-    def find(spectra: NDArray[Any], bin_power: Floats, loudness: float) -> Floats:
-        tones = np.square(np.abs(spectra[:, 1 : len(bins) + 1].dot(between)))
-        place = (ones.dot(tones) * slower).argmax()
-        speed, faint = speeds.item(place), 5e-5 * loudness
-        firsts = [tone + faint for tone in tones[:, place].tolist()]
+    def find(spectra: NDArray[Any], bin_power: Floats, loudness: float, speed_rpm: float | None) -> Floats:
+        low, faint = spectra[:, 1 : len(bins) + 1], 5e-5 * loudness
+        if speed_rpm:
+            speed = min(max(abs(speed_rpm) / 60 * card.window / card.rate_hz, SLOWEST_BINS), fastest)
+            place = midpoints.searchsorted(speed)
+            firsts = [abs(tone) ** 2 + faint for tone in low.dot(between[:, place]).tolist()]
+        else:
+            tones = np.square(np.abs(low.dot(between)))
+            place = (ones.dot(tones) * slower).argmax()
+            speed = speeds.item(place)
+            firsts = [tone + faint for tone in tones[:, place].tolist()]
         total, per_force = sum(firsts), speed**-4
         figures = [speed, total * per_force, total / loudness]
         for first, near in zip(firsts, bin_power[:, harmonics[place]].tolist(), strict=True):

@@ -1,6 +1,6 @@
-"""Statistics of a navigation window, for the default classifier.
+"""Statistics of a navigation window, for models of format 1 and the ranges of the paper's networks.
 
-For each channel: its level over the whole window and over six stretches from its start, its spread,
+For each channel: its level over the whole window and over six intervals from its start, its spread,
 and its roughness from one reading to the next. Then the window's length and share of readings, and
 last how steps correlate, between channels and with the step before. Filled values carry almost no
 weight, so that neither the share lost nor the fill method moves the figures much.
@@ -14,10 +14,10 @@ from auvdiag.models.features import Extractor, View
 
 # Air pressure and heading say nothing about a fault, so only their change in the window is used.
 RELATIVE = ("pressure", "yaw")
-# Positions are in steps of a 196-step window, and scale with another length. The stretches are short
+# Positions are in steps of a 196-step window, and scale with another length. The intervals are short
 # where a launch is brisk, and have soft edges, so that one with no reading borrows from its nearest.
 NOMINAL_STEPS = 196
-STRETCHES = ((4, 10), (10, 20), (20, 40), (40, 80), (80, 130))
+INTERVALS = ((4, 10), (10, 20), (20, 40), (40, 80), (80, 130))
 HEAD_DECAY, EDGE_DECAY = 2.0, 3.0
 # Roughness discounts the steps before this one, where a launch's jolt would swamp it.
 SETTLED = 18
@@ -32,15 +32,10 @@ def summary_names(card: Card) -> tuple[str, ...]:
     return tuple(f"{name} {figure}" for figure in ("spread", "roughness", "level") for name in card.channels)
 
 
-def correlation_count(card: Card) -> int:
-    paired = min(len(card.channels), MAX_CORRELATED)
-    return paired * (paired + 1) // 2
-
-
 def build(card: Card) -> Extractor:
     """`card.scaling["floor"]` is each channel's least spread or roughness worth telling from zero."""
     count = len(card.channels)
-    weights = _weights(card.window)
+    weights = launch_weights(card.window)
     floors = np.tile(np.array(card.scaling["floor"], np.float32), 2)
     absolute = np.array([name not in RELATIVE for name in card.channels], np.float32)
     yaw = card.channels.index("yaw") if "yaw" in card.channels else None
@@ -92,10 +87,10 @@ def build(card: Card) -> Extractor:
     return extract
 
 
-def _weights(window: int) -> Floats:
-    """[weighting, step]: the whole window, its head, each stretch, and last its settled part."""
+def launch_weights(window: int) -> Floats:
+    """[weighting, step]: the whole window, its head, each interval, and last its settled part."""
     place = np.arange(window) * NOMINAL_STEPS / window
-    outside = [np.maximum(np.maximum(start - place, place - end + 1), 0) for start, end in STRETCHES]
+    outside = [np.maximum(np.maximum(start - place, place - end + 1), 0) for start, end in INTERVALS]
     rows = [
         np.ones(window),
         np.exp(-place / HEAD_DECAY),

@@ -1,0 +1,1 @@
+"""One evaluator for both kinds of classifier: folds, trials through the engine, and their scores."""

@@ -1,0 +1,1 @@
+"""The two papers' networks, kept for comparison with the default recipes."""
