@@ -77,6 +77,7 @@ def fit_run(
     limits = np.array(
         [_limit(distance, right & (likeliest == each), played, folds) for each in range(len(found))]
     )
+    limits *= tuning.slack
     novel = mix(gate, scores, distances, sharpness, limits)[1] > 1
     ends = np.cumsum(sizes)
     plays = [

@@ -34,6 +34,8 @@ class Tuning(NamedTuple):
     clip: float
     # The features over which distance is measured.
     measured: slice = slice(None)
+    # The open-set limit is this many times what held-out rows bear out.
+    slack: float = 1.0
 
 
 class Discriminants(NamedTuple):
@@ -138,7 +140,9 @@ def fit_classifier(
     root = np.linalg.cholesky(usual + DISTANCE_SHRINKAGE * np.diag(usual.diagonal()))
     whitening = np.zeros((len(centre), len(root)), np.float32)
     whitening[tuning.measured] = np.linalg.inv(root).T
-    return Classifier(centre, spread, tuning.clip, gate, experts, whitening, np.vstack(means) @ whitening)
+    return Classifier(
+        centre, spread, tuning.clip, gate, experts, whitening, means.reshape(-1, len(centre)) @ whitening
+    )
 
 
 def _fit_pairs(means: Reals, covariances: Reals, shrinkage: float) -> Discriminants:

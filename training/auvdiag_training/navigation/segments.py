@@ -16,6 +16,7 @@ from auvdiag.learn.channel_choice import ChannelChoice, LogSummary, choose_chann
 from auvdiag.learn.labels import NORMAL
 from auvdiag.models.card import Card
 from auvdiag_training.dataset import Dataset, Recording
+from auvdiag_training.discriminants import Reals
 from auvdiag_training.progress import note
 from auvdiag_training.recipes import Choices
 
@@ -95,7 +96,7 @@ def _commands(dataset: Dataset, choice: ChannelChoice, all_wanted: bool) -> dict
     One that is set for a whole recording may have been set by its condition, and give the label away.
     """
     stopped = {name: choice.pwm_stopped for name in choice.commands if name in PWMS}
-    levels: dict[str, list[Floats]] = {name: [] for name in choice.commands}
+    levels: dict[str, list[Reals]] = {name: [] for name in choice.commands}
     for recording in dataset.recordings if levels else ():
         samples = recording.samples()
         for name, own in levels.items():

@@ -24,6 +24,9 @@ PLAYED_FRAMES = 8_000
 SHRINKAGE = 1.0
 # Loose, since an unknown fault may be one new tone.
 CLIP = 20.0
+# With one group of each label, nothing shows how far a refit moves the spectrum. On the rotor rig, another
+# load moves it by up to this many times the open-set limit.
+REFIT_SLACK = 2.5
 
 
 def train(dataset: Dataset, choices: Choices) -> Run:
@@ -55,9 +58,10 @@ def train(dataset: Dataset, choices: Choices) -> Run:
         add(signal, [View(frame, speed_rpm=signal.speed_rpm) for frame in frames], HOP / card.rate_hz)
     ranges = fit_ranges(features.summary_names(card), np.array(summaries), len(card.channels))
     measured = cross_spectrum.band_powers(card) if features is cross_spectrum else slice(None)
-    return fit_run(
-        pieces, structs.replace(card, ranges=ranges), Tuning(SHRINKAGE, CLIP, measured), choices.seed
-    )
+    assemblies = {(signal.label, signal.recording.cells.get("group")) for signal in signals}
+    is_unrefitted = len(assemblies) == len(card.labels) and all(group for _, group in assemblies)
+    tuning = Tuning(SHRINKAGE, CLIP, measured, REFIT_SLACK if is_unrefitted else 1.0)
+    return fit_run(pieces, structs.replace(card, ranges=ranges), tuning, choices.seed)
 
 
 def _speeds(signals: list[Signal]) -> dict[str, tuple[float, ...]]:

@@ -45,8 +45,8 @@ def outline(dataset: Dataset, choices: Choices, features: str) -> tuple[Card, li
     formats = {each.name: {(it.rate_hz, it.axes) for it in each.packets()} for each in dataset.recordings}
     rates, counts = zip(*set().union(*formats.values()), strict=True)
     rate_hz, axes = min(rates), choices.axes or min(counts)
-    for name, own in formats.items():
-        if any(count < axes for _, count in own):
+    for name, sent in formats.items():
+        if any(count < axes for _, count in sent):
             raise FileError(name, f"has fewer axes than the {axes} of --axes")
     if len(rates) > 1:
         note(f"The recordings differ in rate or axes; the model takes {rate_hz:g} Hz and the first {axes}.")

@@ -68,7 +68,7 @@ def _tsne(scores: dict[str, Scores], labels: tuple[str, ...]) -> Figure:
         embedding = TSNE(perplexity=min(30, len(truth) // 3), init="random", random_state=0)
         points = embedding.fit_transform(logs - logs.mean(axis=1, keepdims=True))
         for label in np.unique(truth):
-            axes.scatter(*points[truth == label].T, s=8, label=labels[label])
+            axes.scatter(points[truth == label, 0], points[truth == label, 1], s=8, label=labels[label])
         axes.set(xticks=[], yticks=[])
         axes.legend(fontsize="small")
     return figure

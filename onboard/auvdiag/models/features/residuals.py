@@ -13,6 +13,7 @@ begin with one.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -118,7 +119,7 @@ def build(card: Card) -> Extractor:
         flat[3, 0] = 0
         np.subtract(found[1:], predicted[:-1], out=flat[3, 1:])
         if drives is not None:
-            effects = by_drive @ drives
+            effects: Any = by_drive @ drives
             residuals -= effects.sum(axis=0)
         residuals[:, 0] = 0
         # Large values count by their logarithm, so that one jolt cannot pass for a rough ride.
