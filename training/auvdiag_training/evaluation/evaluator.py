@@ -211,7 +211,8 @@ def held_out_scores(dataset: Dataset, choices: Choices) -> dict[str, Any]:
         chance * (1 - chance) * sum(1 / max(1, len(own)) for own in hits.values())
     ) ** 0.5 * chance
     said = f"{score:.0%} of each label's diagnoses were right when held out, and chance gives {chance:.0%}"
-    if score <= chance + CHECK_ERRORS * error_of_chance:
+    # With very few recordings, halfway to perfect must do.
+    if score <= chance + min(CHECK_ERRORS * error_of_chance, (1 - chance) / 2):
         raise AuvdiagError(
             f"no model was written: {said}. With so few recordings, that may be luck. "
             "Record more of each label, check that the faults show in the channels used, or merge labels"

@@ -101,10 +101,9 @@ def _commands(dataset: Dataset, choice: ChannelChoice, all_wanted: bool) -> dict
         samples = recording.samples()
         for name, own in levels.items():
             asked = np.array([sample.values.get(name) for sample in samples], float)
-            # Even a fixed command begins and ends at rest.
-            asked = asked[
-                np.isfinite(asked) & (is_running(asked, rest) if (rest := stopped.get(name)) else True)
-            ]
+            asked = asked[np.isfinite(asked)]
+            # Even a fixed command begins at rest.
+            asked = asked[is_running(asked, rest) if (rest := stopped.get(name)) else asked != asked[:1]]
             own += [np.quantile(asked, [0, 0.1, 0.5, 0.9, 1])] if len(asked) else []
     commands = {}
     for name, own in levels.items():

@@ -21,9 +21,9 @@ FRAME, HOP = 2048, 1024
 RATE_TOLERANCE = 0.01
 # Resampled frames differ slightly where they overlap. Unrelated ones differ by twice their variance.
 OVERLAP_TOLERANCE = 0.5
-# A frame is unlike the training data when a figure of its summary lies this far beyond all of it.
-# Level changes with speed and severity; the spectrum's shape tells one machine from another.
-LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 4
+# A frame cannot be judged when an axis's level lies this far beyond all training frames. The spectrum's
+# shape is not bounded, since a strange one may be a fault, and is left to the open-set test.
+LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 1000
 # The healthy spectrum that a report shows is the median of about this many frames.
 SPECTRUM_FRAMES = 400
 
