@@ -7,8 +7,11 @@ import contextlib
 import functools
 import itertools
 import os
+import shutil
+import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -80,7 +83,10 @@ class Baselines:
         outcome, said = Outcome("failed", "Learning failed; see the log."), ""
         try:
             out = self._unused_path("learnt")
-            said = self._run_baseline(recordings, out)
+            # Learning reads each file several times, while the recorder extends, renames and deletes them.
+            with tempfile.TemporaryDirectory(prefix=".learning", dir=self._folder) as copies:
+                said = self._run_baseline([shutil.copy(path, copies) for path in recordings], out)
+            said = said.replace(f"{copies}/", "")
             outcome = Outcome("done", f"{self._switch(out.name)}\n{said}")
         except (AuvdiagError, OSError) as error:
             outcome = Outcome("failed", f"The model in use has not changed. {error}\n{said}")
@@ -88,10 +94,10 @@ class Baselines:
             self.outcome = outcome
             self._busy.release()
 
-    def _run_baseline(self, recordings: Sequence[Path], out: Path) -> str:
+    def _run_baseline(self, recordings: Sequence[str], out: Path) -> str:
         command = [sys.executable, "-m", "auvdiag", "baseline", "--kind", "navigation", "--out", str(out)]
         self._learner = learner = subprocess.Popen(
-            [*command, *map(str, recordings)],
+            [*command, *recordings],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -101,8 +107,12 @@ class Baselines:
             os.setpriority(os.PRIO_PROCESS, learner.pid, NICENESS)
             Path(f"/proc/{learner.pid}/oom_score_adj").write_text(str(OOM_SCORE))
         said = learner.communicate()[0].strip()
+        if learner.returncode == -signal.SIGKILL:
+            raise AuvdiagError(
+                "Learning was killed, as happens when memory runs out; choose fewer recordings."
+            )
         if learner.returncode < 0:
-            raise AuvdiagError("Learning was killed, most likely for memory; choose fewer recordings.")
+            raise AuvdiagError(f"Learning ended early: {signal.strsignal(-learner.returncode)}.\n{said}")
         if learner.returncode:
             raise AuvdiagError(said)
         return said
