@@ -111,6 +111,33 @@ def test_with_only_pressure_depth_is_worked_out_and_that_is_said(tmp_path):
     assert last(path)["depth"] == pytest.approx(10) and "worked out" in recordings.identify(path).notes[0]
 
 
+def test_gauge_pressure_is_not_taken_for_absolute_on_a_deep_dive(tmp_path):
+    kind = "sensor_msgs/msg/FluidPressure"
+    dive = [(n / 10, "/p", (kind, {"fluid_pressure": 200_000 if n else 300})) for n in range(500)]
+    path = write(tmp_path / "dive", "mcap", dive)
+    assert last(path) == {"pressure": 2000} and "gauge" in recordings.identify(path).notes[0]
+
+
+@pytest.mark.parametrize("kind", ["Bool", "UInt8", "Float64"])
+def test_any_wet_probe_is_a_leak_whatever_the_others_and_the_autopilot_say(tmp_path, kind):
+    dry, wet = ((f"std_msgs/msg/{kind}", {"data": it}) for it in (0, 1))
+    state = "mavros_msgs/msg/State", {"connected": True, "system_status": 4}
+    messages = steady(leak_front=dry, leak_rear=dry, state=state)
+    messages += [(1 + at, *it) for at, *it in steady(leak_front=dry, leak_rear=wet, state=state)]
+    path = write(tmp_path / "dive", "mcap", messages)
+    for given in (None, profile(tmp_path, draft_profile(path, ReadOptions()))):
+        samples = list(recordings.samples(path, ReadOptions(profile=given)))
+        assert {it.values["leak"] for it in samples if it.at < 0.95} == {0}
+        assert {it.values["leak"] for it in samples if it.at > 1.05} == {1}
+        assert last(path, given).keys() == {"leak", "armed"}
+
+
+def test_a_text_sent_to_the_autopilot_is_not_its_own(tmp_path):
+    text = "mavros_msgs/msg/StatusText", {"severity": 2, "text": "Leak Detected"}
+    path = write(tmp_path / "dive", "mcap", [*descent(5), (1, "/mavros/statustext/send", text)])
+    assert last(path) == {"depth": 5}
+
+
 def stamped(message, seconds):
     return message[0], message[1] | {
         "header": {"stamp": {"sec": int(seconds), "nanosec": round(seconds % 1 * 1e9)}}

@@ -52,6 +52,16 @@ def test_live_messages_give_the_samples_that_their_bag_gives(tmp_path):
     assert not forwarder.wants("/cmd_vel", "geometry_msgs/msg/Twist")
 
 
+def test_a_probe_that_speaks_once_is_heard():
+    sent = []
+    forwarder = forwarding.Forwarder(None, sent.append, lambda text: None)
+    assert forwarder.wants("/leak", "std_msgs/msg/Bool")
+    forwarder.put("/leak", received(("std_msgs/msg/Bool", {"data": True})), 0)
+    for at in range(10):
+        forwarder.tick(at)
+    assert [it.values for it in sent] == [{"leak": 1}]
+
+
 def test_each_part_and_stream_has_a_status_and_all_are_stale_when_the_daemon_is_silent():
     diagnostics = Diagnostics()
     assert levels(diagnostics.array(0, 0)) == {"alarms": STALE}

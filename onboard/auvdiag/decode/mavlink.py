@@ -114,7 +114,7 @@ class MavlinkDecoder:
         return preferred not in self._first_at and at - self._first_at.setdefault(message, at) >= WAIT_S
 
     def _heartbeat(self, at: float, mode: int, kind: int, _: int, flags: int, state: int, __: int) -> None:
-        autopilot, critical = self.autopilot, state in (mav.STATE_CRITICAL, mav.STATE_EMERGENCY)
+        autopilot, critical = self.autopilot, state in mav.FAILSAFE_STATES
         autopilot.armed = bool(flags & mav.MODE_FLAG_ARMED)
         self._steps.add(autopilot.condition(critical, at), None, at)
         name = ardupilot.MODES.get(mode) if kind == mav.TYPE_SUBMARINE else None

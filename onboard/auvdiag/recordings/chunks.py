@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from auvdiag.errors import FileError
-from auvdiag.events import Event, NavSample, Utc
+from auvdiag.events import UTC_RANGE_S, Event, NavSample, Utc
 
 CHUNK_BYTES = 64 * 1024
 # Logs shrink 3 to 30 times, and those of an idle vehicle 100. Gzip can reach 1,000, on what is no log.
@@ -30,8 +30,6 @@ LATE_S = 1.0
 LEAP_S = 3600.0
 # What is taken to have passed across a restart or a leap.
 STEP_S = 0.05
-# From 2001 to 2100, as seconds since 1970. No vehicle has been up for that long.
-DATES_S = (1e9, 4.1e9)
 
 
 def chunks(path: Path) -> Iterator[bytes]:
@@ -136,7 +134,7 @@ def placed(events: Iterable[Event]) -> Iterator[Event]:
             yield replace(event, at=timeline.now)
             continue
         event.at = timeline.place(event.t)
-        if abs(event.t - event.at - utc_at_zero) > LATE_S and DATES_S[0] < event.t < DATES_S[1]:
+        if abs(event.t - event.at - utc_at_zero) > LATE_S and UTC_RANGE_S[0] < event.t < UTC_RANGE_S[1]:
             utc_at_zero = event.t - event.at
             yield Utc(event.at, event.t)
         yield event

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from auvdiag.decode.profile import Profile
 from auvdiag.decode.ros import standard
-from auvdiag.decode.ros.converter import Converter
+from auvdiag.decode.ros.converter import PROBE, Converter
 from auvdiag.decode.ros.sampling import TopicSample
 from auvdiag.errors import MalformedError
 from auvdiag.events import AutopilotReport, NavSample
@@ -48,10 +48,7 @@ class Forwarder:
         if topic in self._samples:
             self._samples[topic].add(at, message)
             self._surveyed_at = at if self._surveyed_at is None else self._surveyed_at
-        try:
-            self._converter.put(topic, message, at)
-        except MalformedError as error:
-            self.say_once(str(error))
+        self._convert(topic, message, at)
         self.tick(at)
 
     def tick(self, at: float) -> None:
@@ -60,20 +57,32 @@ class Forwarder:
                 self._send(event)
         if self._surveyed_at is not None and at - self._surveyed_at >= SURVEY_S:
             self._surveyed_at = at
-            self._survey()
+            self._survey(at)
 
     def say_once(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
             self._log(text)
 
-    def _survey(self) -> None:
+    def _convert(self, topic: str, message: Any, at: float) -> None:
+        try:
+            self._converter.put(topic, message, at)
+        except MalformedError as error:
+            self.say_once(str(error))
+
+    def _survey(self, at: float) -> None:
         """A channel keeps its source for good, so that it does not jump in mid-dive."""
         profile, notes = standard.choose(self._samples.values(), self._profile)
         if profile is None or profile == self._profile:
             return
         self._profile = replace(profile, pass_through=True)
+        earlier = self._converter.topics
         self._converter.configure(profile)
+        # A probe may speak only when it changes, and what it said then must not be lost.
+        for name, source in profile.sources().items():
+            sample = self._samples.get(source.topic)
+            if PROBE.fullmatch(name) and source.topic not in earlier and sample and sample.last:
+                self._convert(source.topic, sample.last[1], at)
         for text in (*notes, *(f"{name} is read from {it.topic}" for name, it in profile.sources().items())):
             self.say_once(text)
         if profile.quaternion:

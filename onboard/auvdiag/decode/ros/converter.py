@@ -1,6 +1,7 @@
 """Applies a profile to ROS messages."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 from auvdiag.channels import MAX_NAME_LENGTH, PWMS
 from auvdiag.decode.ardupilot import MAX_TEXT_BYTES, Autopilot
 from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Decoded, Values
+from auvdiag.decode.mavlink_messages import FAILSAFE_STATES
 from auvdiag.decode.profile import Column, Profile, Quaternion
 from auvdiag.decode.quaternion import attitude
 from auvdiag.decode.ros.clock import StampClock
@@ -23,10 +25,10 @@ MAVROS_TYPES = {
     "mavros_msgs/msg/RCOut": "uint16[] channels",
     "mavros_msgs/msg/StatusText": "uint8 severity\nstring text",
 }
-# MAV_STATE_CRITICAL and MAV_STATE_EMERGENCY.
-FAILSAFE_STATES = (5, 6)
 # Some bridges send each reading twice. No channel is of use at over 500 Hz.
 REPEAT_S = 0.002
+# A hull may have several probes, and any that is wet is a leak.
+PROBE = re.compile(r"leak\d*")
 
 Handler = Callable[[Any, float], Values]
 
@@ -39,6 +41,8 @@ class Converter:
         self._handlers: dict[str, list[tuple[str, Handler]]] = {}
         self._pwm_stopped: float | None = None
         self._absolute_pressure = False
+        # The latest reading of each probe, by its topic and channel.
+        self._probes: dict[tuple[str, str], float] = {}
 
     @property
     def topics(self) -> list[str]:
@@ -72,8 +76,11 @@ class Converter:
                 continue
             except (AttributeError, TypeError, ValueError):
                 raise MalformedError(f"{topic} has no readable field {field}") from None
+        if probes := list(filter(PROBE.fullmatch, values)):
+            self._probes |= {(topic, name): values.pop(name) or 0.0 for name in probes}
+            values["leak"] = max(self._probes.values())
         t = self._clock.read(message, at)
-        if t - self._heard_s.get(topic, -math.inf) >= REPEAT_S:
+        if probes or t - self._heard_s.get(topic, -math.inf) >= REPEAT_S:
             self._heard_s[topic] = t
             self._autopilot.steps.add(values, t, at)
 

@@ -22,15 +22,15 @@ class TopicSample:
         # Each is a message and the one before it, with their times. The first is paired with itself.
         self.pairs: list[tuple[Timed, Timed]] = []
         self._stride = 1
-        self._last: Timed | None = None
+        self.last: Timed | None = None
 
     def add(self, time_s: float, message: Any) -> None:
         timed = time_s, message
         if self.count % self._stride == 0:
-            self.pairs.append((self._last or timed, timed))
+            self.pairs.append((self.last or timed, timed))
             if len(self.pairs) >= MAX_PAIRS:
                 self.pairs, self._stride = self.pairs[::2], 2 * self._stride
-        self.count, self._last = self.count + 1, timed
+        self.count, self.last = self.count + 1, timed
 
     @property
     def messages(self) -> list[Any]:

@@ -6,6 +6,7 @@ Teams put these messages to odd uses. A field that is never set, or holds what n
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -70,17 +71,17 @@ class _Choice:
             self.channels = body_vector(topic, f"{twist}angular", RATES, "rad/s", "ros") | self.channels
 
     def pressure(self, topic: TopicSample) -> None:
-        values = topic.values("fluid_pressure")
         if topic.is_named("leak"):
-            if np.isin(values, (0, 1)).all():
-                self.channels.setdefault("leak", Column(topic=topic.name, field="fluid_pressure"))
+            self.probe(topic, "fluid_pressure")
         elif topic.is_named(*INSIDE):
             self.offer("hull_pressure", topic, "fluid_pressure", unit="Pa")
         elif not topic.is_named("diff") and self.offer("pressure", topic, "fluid_pressure", unit="Pa"):
-            self.absolute_pressure = bool(np.median(values) > MIN_ABSOLUTE_PA)
+            # Under 5 m of water, gauge pressure is as great as the air's. Zero is a field not yet set.
+            least = min(filter(None, topic.values("fluid_pressure")))
+            self.absolute_pressure = bool(least > MIN_ABSOLUTE_PA)
             if not self.absolute_pressure:
                 self.notes.append(
-                    f"{topic.name} reads {np.median(values):.5g}, too little for absolute pressure in Pa, "
+                    f"{topic.name} reads {least:.5g}, too little for absolute pressure in Pa, "
                     "so it is read as gauge pressure; for another unit, give a profile"
                 )
 
@@ -96,16 +97,26 @@ class _Choice:
     def temperature(self, topic: TopicSample) -> None:
         self.offer("hull_temperature" if topic.is_named(*INSIDE) else "temperature", topic, "temperature")
 
-    def flag(self, topic: TopicSample) -> None:
-        if topic.is_named("leak"):
-            self.channels.setdefault("leak", Column(topic=topic.name, field="data"))
+    def probe(self, topic: TopicSample, field: str = "data") -> None:
+        """Each is kept, as `leak`, `leak2` and so on."""
+        if not topic.is_named("leak") or any(it.topic == topic.name for it in self.channels.values()):
+            return
+        if np.isin(topic.values(field), (0, 1)).all():
+            names = (f"leak{number}" if number > 1 else "leak" for number in count(1))
+            name = next(name for name in names if name not in self.channels)
+            self.channels[name] = Column(topic=topic.name, field=field)
+        else:
+            self.notes.append(f"{topic.name} holds more than 0 and 1, so it is not read as a leak probe")
 
     def number(self, topic: TopicSample) -> None:
+        self.probe(topic)
         if topic.name.endswith("global_position/rel_alt"):
             self.offer("depth", topic, "data", negate=True)
 
     def mavros(self, topic: TopicSample) -> None:
-        self.autopilot.append(topic.name)
+        # Texts on this one go to the autopilot, from the team's own programs.
+        if not topic.name.endswith("statustext/send"):
+            self.autopilot.append(topic.name)
 
     def depth_from_pressure(self) -> None:
         if self.absolute_pressure and "depth" not in self.channels:
@@ -142,7 +153,10 @@ READERS: dict[str, Callable[[_Choice, TopicSample], None]] = {
     "sensor_msgs/msg/FluidPressure": _Choice.pressure,
     "sensor_msgs/msg/BatteryState": _Choice.battery,
     "sensor_msgs/msg/Temperature": _Choice.temperature,
-    "std_msgs/msg/Bool": _Choice.flag,
+    **{
+        f"std_msgs/msg/{kind}": _Choice.probe
+        for kind in ("Bool", "Int8", "UInt8", "Int16", "Int32", "Float32")
+    },
     "std_msgs/msg/Float64": _Choice.number,
     **dict.fromkeys(MAVROS_TYPES, _Choice.mavros),
 }

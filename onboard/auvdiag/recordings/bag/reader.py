@@ -17,12 +17,12 @@ from auvdiag.decode.ros.converter import Converter
 from auvdiag.decode.ros.fields import getter
 from auvdiag.decode.ros.sampling import TopicSample
 from auvdiag.errors import FileError, MalformedError
-from auvdiag.events import Event, Skipped, Utc
+from auvdiag.events import UTC_RANGE_S, Event, Skipped, Utc
 from auvdiag.recordings.bag import Topic
 from auvdiag.recordings.bag.definitions import Decode, decoder, type_name
 from auvdiag.recordings.bag.index import FileIndex, index, items
 from auvdiag.recordings.bag.items import Damage, Message
-from auvdiag.recordings.chunks import DATES_S, INPUT, LATE_S, Timeline
+from auvdiag.recordings.chunks import INPUT, LATE_S, Timeline
 from auvdiag.recordings.options import Identity, NeedsProfileError, ReadOptions
 
 # An error is one sentence, so it names only the busiest topics.
@@ -85,7 +85,7 @@ class Bag:
                     if utc_at_zero is None or abs(item.time_s - at - utc_at_zero) > LATE_S:
                         utc_at_zero = item.time_s - at
                         yield from converter.take(math.inf)
-                        if DATES_S[0] < item.time_s < DATES_S[1]:
+                        if UTC_RANGE_S[0] < item.time_s < UTC_RANGE_S[1]:
                             yield Utc(at, item.time_s)
                     topic = file.connections[item.connection].topic
                     converter.put(topic, decoders[item.connection](item.data), at)

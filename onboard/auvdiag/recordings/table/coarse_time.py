@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from auvdiag.events import Event, NavSample
-from auvdiag.recordings.chunks import DATES_S
 
 # So many stamps show how the clock ticks. The limit on rows bounds the look ahead, and memory.
 SURVEYED_STAMPS = 25
@@ -27,6 +26,8 @@ MAX_TICK_S = 256.0
 ADAPTATION = 0.2
 # Printed to its eight digits, a float32 time since 1970 is a multiple of this.
 FLOAT32_PRINTED_S = 100
+# 2001, in seconds since 1970. No vehicle has been up for that long.
+MIN_DATE_S = 1e9
 
 
 class Pace(NamedTuple):
@@ -47,7 +48,7 @@ def survey(events: Iterable[Event], rate_hz: float | None) -> Pace:
     groups = islice(groupby(samples, attrgetter("t")), SURVEYED_STAMPS)
     counts = [(t, _instants(list(rows), False)[-1] + 1) for t, rows in groups]
     most = max((rows for _, rows in counts), default=0)
-    printed = most >= STUCK_ROWS and all(t > DATES_S[0] and t % FLOAT32_PRINTED_S == 0 for t, _ in counts)
+    printed = most >= STUCK_ROWS and all(t > MIN_DATE_S and t % FLOAT32_PRINTED_S == 0 for t, _ in counts)
     pace = Pace(1 / rate_hz if rate_hz else None, 0.0, most, printed)
     # The first stamp was joined part-way, and the last has no end.
     whole = counts[1:] if most >= STUCK_ROWS else counts
