@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import os
 import random
 import threading
@@ -14,9 +15,10 @@ from auvdiag.config import Config, ZmqInput
 from auvdiag.daemon.intake import Intake
 from auvdiag.decode.framing import frame
 from auvdiag.events import AutopilotReport
-from auvdiag.replay.feeding import as_messages
+from auvdiag.replay.feeding import as_messages, own_lines
 from auvdiag.simulator.thruster import spin
 from auvdiag.simulator.vehicle import dive
+from bags import pose, write
 from live import (
     PORT,
     SIM,
@@ -130,6 +132,20 @@ def test_mavlink_over_udp_matches_the_log(folder, data):
         auvdiag("feed", path, "--to", f"udp://{address}", "--speed", 3)
         channels = {name for each in samples for name in each.values}
         eventually(lambda: set(live.controller.status().channels) == channels)
+
+
+def test_feed_passes_on_what_the_autopilot_said(folder):
+    text = "mavros_msgs/msg/StatusText", {"severity": 2, "text": "Internal pressure critical!"}
+    messages = [(step / 10, "/depth", pose(-1 - step / 100)) for step in range(20)]
+    path = write(folder / "dive", "mcap", [*messages[:10], (1, "/statustext/recv", text), *messages[10:]])
+    with daemon(folder, "") as live:
+        assert "sent 20 packets" in auvdiag("feed", path, "--to", live.sensors, "--speed", 10).stdout
+        live.until("alarm", label="high_pressure")
+
+
+def test_a_gzipped_table_is_fed_as_its_lines(tmp_path):
+    (path := tmp_path / "dive.csv.gz").write_bytes(gzip.compress(b"t,depth\n0.5,1\n"))
+    assert [line for _, line in own_lines(path, None)] == [b"t,depth\n", b"0.5,1\n"]
 
 
 def test_malformed_messages_are_counted_logged_sparingly_and_skipped(folder):

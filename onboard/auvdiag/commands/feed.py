@@ -57,7 +57,7 @@ def command(
     from msgspec import structs
 
     from auvdiag import recordings
-    from auvdiag.events import NavSample, VibPacket
+    from auvdiag.events import AutopilotReport, NavSample, VibPacket
     from auvdiag.recordings.missions import Mission, thruster_name
     from auvdiag.replay import feeding
     from auvdiag.simulator import thruster, vehicle
@@ -66,7 +66,7 @@ def command(
     found = [recordings.identify(path, options) for path in paths]
     for note in dict.fromkeys(note for each in found for note in each.notes):
         click.echo(note, err=True)
-    streams: list[Iterator[Sample]] = []
+    streams: list[Iterator[Sample | AutopilotReport]] = []
     unused = set(faults)
     for source in set(sources) & set(SIMULATORS):
         simulator = thruster if source == "sim-thruster" else vehicle
@@ -86,15 +86,18 @@ def command(
             structs.replace(options, thruster=thruster_name(p)) if several else options for p in paths
         ]
         events = Mission(paths).events(each_options)
-        streams.append(event for event in events if isinstance(event, NavSample | VibPacket))
-    samples = feeding.merged(streams)
+        streams.append(
+            event for event in events if isinstance(event, NavSample | VibPacket | AutopilotReport)
+        )
+    messages = feeding.merged(streams)
 
     if target.startswith(("ipc://", "tcp://")):
         if form not in (None, "packets"):
             raise click.UsageError(f"--format {form} is for a serial port or UDP.")
         with feeding.zmq_sender(target, bind) as send:
-            sent, dropped = feeding.play(feeding.as_messages(samples), send, speed, loss, seed)
+            sent, dropped = feeding.play(feeding.as_messages(messages), send, speed, loss, seed)
     else:
+        samples = (each for each in messages if not isinstance(each, AutopilotReport))
         own = found[0].format if len(sources) == len(paths) == 1 else None
         whole = options.from_s is None and options.to_s is None
         logged = any(each.format == "tlog" for each in found)

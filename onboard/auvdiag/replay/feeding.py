@@ -21,13 +21,16 @@ from auvdiag.decode.profile import Profile
 from auvdiag.decode.table import LineDecoder
 from auvdiag.endpoints import host_and_port, is_listening
 from auvdiag.errors import AuvdiagError, FileError
-from auvdiag.events import NavSample, Sample
+from auvdiag.events import AutopilotReport, NavSample, Sample
 from auvdiag.recordings import tlog
+from auvdiag.recordings.chunks import seekable
 
 DATAGRAM_BYTES = 1400
 SERIAL_PATIENCE_S = 10.0
 
 Item = TypeVar("Item")
+# Only ZeroMQ carries what the autopilot says beside the samples.
+Report = TypeVar("Report", bound=AutopilotReport)
 # Each item with its time in seconds, or None for one that is neither waited for nor lost.
 Timed = Iterable[tuple[float | None, Item]]
 
@@ -50,18 +53,18 @@ def play(
     return sent, dropped
 
 
-def merged(streams: Iterable[Iterable[Sample]]) -> Iterator[Sample]:
+def merged(streams: Iterable[Iterable[Sample | Report]]) -> Iterator[Sample | Report]:
     return heapq.merge(*streams, key=attrgetter("at"))
 
 
-def as_messages(samples: Iterable[Sample]) -> Timed[Sample]:
+def as_messages(samples: Iterable[Sample | Report]) -> Timed[Sample | Report]:
     """Senders after the first are numbered, so that each keeps its own sequence and clock."""
     senders: dict[str, str] = {}
     for sample in samples:
         if isinstance(sample, NavSample):
             name = senders.setdefault(sample.input, str(len(senders) or ""))
             sample = structs.replace(sample, input=name)
-        yield sample.at, sample
+        yield None if isinstance(sample, AutopilotReport) else sample.at, sample
 
 
 def as_frames(samples: Iterable[Sample]) -> Timed[bytes]:
@@ -84,7 +87,7 @@ def as_lines(samples: Iterable[Sample]) -> Timed[bytes]:
 def own_lines(path: Path, profile: Profile | None) -> Timed[bytes]:
     """A table's lines as they stand, for a daemon that reads them with the same profile."""
     decoder = LineDecoder("", profile)
-    with path.open("rb") as file:
+    with seekable(path) as plain, plain.open("rb") as file:
         for line in file:
             line = line.rstrip(b"\r\n") + b"\n"
             times = [event.t for event in decoder.feed(line, 0.0) if isinstance(event, NavSample)]
@@ -101,7 +104,7 @@ def own_mavlink(path: Path, from_s: float | None = None, to_s: float | None = No
 
 
 @contextlib.contextmanager
-def zmq_sender(endpoint: str, bind: bool | None) -> Iterator[Callable[[Sample], None]]:
+def zmq_sender(endpoint: str, bind: bool | None) -> Iterator[Callable[[Sample | AutopilotReport], None]]:
     """Unless told, it connects to a daemon that listens, and binds for one that connects."""
     with Publisher(endpoint, bind=not is_listening(endpoint) if bind is None else bind) as publisher:
         publisher.wait()
