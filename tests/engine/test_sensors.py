@@ -11,7 +11,7 @@ from auvdiag.events import NavSample
 from auvdiag.models.model import load_model
 from auvdiag.settings import Navigation, Sensors, Settings
 from auvdiag.simulator.vehicle import dive
-from rig import Rig, swimming
+from rig import Puppet, Rig, swimming
 
 
 def still_water(t):
@@ -303,3 +303,9 @@ def test_slow_channels_on_a_link_that_loses_forty_percent_are_neither_stale_nor_
         if chance.random() > 0.4:
             rig.handle(NavSample(values=values, t=step / 10, at=step / 10))
     assert rig.changes == []
+
+
+def test_a_level_axis_of_a_live_accelerometer_may_read_zero_for_a_while():
+    rig = Rig(Puppet(channels=("depth", "accel_x"))).run(30, accel_x=0.0)
+    assert (rig.last.state, rig.changes) == ("ok", [])
+    assert rig.run(110, accel_x=0.0).raised == [("watch.nav", "blind")]

@@ -20,10 +20,11 @@ def test_what_gives_a_label_away_is_left_out():
     def more(sample):
         noise = sample.values["accel_x"]
         own = {"battery_remaining": 80 + noise, "odometer": sample.t + noise / 99, "dvl": noise, "fin": noise}
+        own["temperature"] = 11 + noise
         return replace(sample, values=sample.values | own)
 
     log = [more(each) for each in GOOD]
     chosen = choose(log, declared_commands=["fin"])
-    assert {"battery_remaining", "odometer", "voltage", "pwm1", "fin"} <= set(chosen.left_out)
+    assert {"battery_remaining", "temperature", "odometer", "voltage", "pwm1", "fin"} <= set(chosen.left_out)
     assert "dvl" in chosen.channels
     assert choose(log, declared_commands=["fin"], with_commands=True).commands[-2:] == ("pwm4", "fin")

@@ -30,9 +30,7 @@ COMMANDS = {
     "bench": ("auvdiag.commands", "Measure the cost of diagnosis on this computer."),
 }
 EXTRAS = {
-    **dict.fromkeys(
-        ("tensorflow", "keras", "tf2onnx", "sklearn", "scipy", "joblib", "matplotlib", "rich"), "train"
-    ),
+    **dict.fromkeys(("tensorflow", "keras", "tf2onnx", "sklearn", "scipy", "matplotlib", "rich"), "train"),
     "jinja2": "report",
     **dict.fromkeys(("dask", "distributed"), "dask"),
     **dict.fromkeys(("flask", "waitress", "tomlkit"), "web"),

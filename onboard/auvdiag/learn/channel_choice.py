@@ -33,6 +33,8 @@ NOTE_EVERY_S, MAX_NOTES = 0.25, 400
 ONE_WAY_SHARE, ONE_WAY_POINTS = 0.8, 20
 # The battery's charge tells when a log was made, which can give a label away.
 CHARGE = re.compile("volt|remaining|charge|consumed|batt.*(percent|pct|level)|(^|_)(soc|m?ah|wh)$", re.I)
+# The water differs from day to day and with depth.
+WEATHER = re.compile("(water_?)?temp(erature)?|salinity|conductivity|turbidity", re.I)
 # Their own checks watch these, and they say nothing of how the vehicle moves.
 CHECKED_APART = ("hull", "arming")
 # The autopilot's own wish, of which the thrusters' commands are the result.
@@ -186,6 +188,8 @@ def _unfit(
             left_out[name] = "watched by the checks"
         elif CHARGE.search(name):
             left_out[name] = "follows the battery's charge"
+        elif WEATHER.fullmatch(name):
+            left_out[name] = "follows the water, not the vehicle"
         elif lacking:
             left_out[name] = f"not in {lacking[0]}"
         elif name not in varied:

@@ -8,6 +8,7 @@ from auvdiag.channels import SWITCHES, describe
 from auvdiag.engine.alarms.lifecycle import ROUNDING_S, Timers, lasting
 from auvdiag.engine.checks import CHECK_EVERY_S, Checks, CheckView
 from auvdiag.engine.checks.bad_clock import LEAPING
+from auvdiag.engine.checks.frozen import QUIET_MOTION_S
 from auvdiag.engine.checks.leak import is_wet
 from auvdiag.engine.findings import Finding, Outcome
 from auvdiag.engine.monitors.base import Monitor, Surroundings
@@ -160,9 +161,12 @@ class NavigationStream:
             channels[name] = ChannelStatus(state, rate_hz, track.set_aside)
         return channels
 
-    def _is_afloat(self, name: str) -> bool:
-        """A depth may be held at zero until the first dive, but not for ever, nor under thrust."""
-        track, context = self.state.screen.tracks[name], self.context
+    def _may_be_zero(self, name: str) -> bool:
+        """For a while, a depth may before any thrust, and so may a level axis of a live accelerometer."""
+        tracks, context = self.state.screen.tracks, self.context
+        track = tracks[name]
+        if name in ("accel_x", "accel_y") and "accel_z" in tracks and tracks["accel_z"].varied:
+            return track.seen_s - track.first_s < QUIET_MOTION_S
         patient = track.seen_s - track.first_s < AFLOAT_READINGS * (track.period_s or 0.0)
         return name == "depth" and patient and not (context.armed or context.thrusting)
 
@@ -202,7 +206,12 @@ class NavigationStream:
                         (wrong if found.distrust == "wrong" else state.missing).append(name)
         context.doubted = [name for name in view.distrusted if name not in context.failed]
         for name, track in view.tracks.items():
-            if track.value == 0 and track.always_zero and describe(name).motion and not self._is_afloat(name):
+            if (
+                track.value == 0
+                and track.always_zero
+                and describe(name).motion
+                and not self._may_be_zero(name)
+            ):
                 context.failed[name] = f"the model needs {name}, which is always zero"
         context.update(view.tracks)
         for windowing in self.windowings if wrong else ():
