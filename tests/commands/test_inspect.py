@@ -35,7 +35,7 @@ def test_it_gives_channels_rates_and_gaps(tmp_path):
 
 def test_its_draft_reads_the_file(tmp_path):
     (tmp_path / "log.csv").write_text(FOREIGN)
-    assert inspect(tmp_path / "log.csv", "--out", tmp_path / "boat.toml").exit_code == 0
+    assert "\nWrote " in inspect(tmp_path / "log.csv", "--out", tmp_path / "boat.toml").stdout
     sample = list(recordings.read(tmp_path / "log.csv", ReadOptions(profile=tmp_path / "boat.toml")))[2]
     assert sample.t == 0.2
     assert [sample.values[name] for name in ("depth", "yaw", "roll_rate", "pwm1")] == pytest.approx(

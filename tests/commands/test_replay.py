@@ -23,7 +23,7 @@ def logs(tmp_path_factory):
 
 def test_a_haizhe_dive_needs_no_option_and_a_fault_is_still_success(data):
     story = auvdiag("replay", data / "haizhe" / "PropellerDamage_bad" / "PropellerDamage_bad_0.csv").stdout
-    assert "critical alarm: propeller_severe" in story.splitlines()[0]
+    assert "critical alarm: Propeller severe" in story.splitlines()[0]
 
 
 def test_json_lines_hold_the_contracts_fields(logs):
@@ -49,7 +49,7 @@ def test_many_files_give_a_table_and_a_bad_one_spoils_only_its_row(logs):
     files = [logs / "bad.csv", logs / "absent.csv", logs / "good.csv"]
     done = auvdiag("replay", *files, "--model", "sim-nav", "--jobs", 2, status=2)
     assert [row.split("  ")[-1].partition(" (")[0].strip() for row in done.stdout.splitlines()[1:]] == [
-        "critical alarm: propeller_severe",
+        "critical alarm: Propeller severe",
         "unreadable",
         "no alarm",
     ]

@@ -29,19 +29,19 @@ def test_the_gravest_alarm_comes_first_however_many_came_before_it():
     chatter = (alarm("slow", "advisory", id=str(number)) for number in range(MAX_ALARMS + 5))
     summary = summary_of(*chatter, alarm("leak", "critical", part="hull"))
     lines = summary_text(summary).splitlines()
-    assert lines[0] == "dive: critical alarm: leak on hull"
+    assert lines[0] == "dive: critical alarm: Hull: leak"
     assert "It is leak." in lines[2]
     assert (len(summary.episodes), summary.alarms_left_out, summary.first_alarm_s) == (MAX_ALARMS, 6, 0)
 
 
 def test_a_label_that_was_withdrawn_leaves_the_verdict():
     summary = summary_of(alarm("fouled", id="a"), alarm("weak_thrust", event="relabelled", id="a"))
-    assert summary.verdict == "warning alarm: weak_thrust"
-    assert "relabelled from fouled to weak_thrust" in summary_text(summary)
+    assert summary.verdict == "warning alarm: Weak thrust"
+    assert "relabelled from fouled to weak thrust" in summary_text(summary)
 
 
 def test_an_alarm_from_before_the_recording_counts():
-    assert summary_of(status(alarms=[alarm("leak", "critical")[1]])).verdict == "critical alarm: leak"
+    assert summary_of(status(alarms=[alarm("leak", "critical")[1]])).verdict == "critical alarm: Leak"
 
 
 @pytest.mark.parametrize(

@@ -159,17 +159,21 @@ def test_a_gap_has_no_reading_and_the_bands_say_what_the_vehicle_was_doing(tmp_p
         assert hover(page, lane, seconds)[1] == [shown]
 
 
-@pytest.mark.parametrize("where", ["header .link", "#alarms .link", ".track button", "#vehicle button"])
-def test_choosing_an_alarm_on_a_short_dive_lands_on_it(short_dive, visit, where):
+def test_choosing_an_alarm_on_a_short_dive_lands_on_it(short_dive, visit):
     page = visit(short_dive)
-    assert page.inner_text("h1").lower().startswith("critical alarm: propeller_severe")
+    assert page.inner_text("h1") == "Critical alarm: Propeller severe"
     assert "It knows: added weight" in page.inner_text("header")
     raised_s = number(page.locator("#alarms .link").first.inner_text())
-    page.locator(where).first.click()
-    start, end = view(page)
-    assert start < raised_s < end < start + 5
-    assert number(page.inner_text("#now")) == pytest.approx(raised_s, abs=0.06) or where == ".track button"
-    assert "scores" in page.locator(".panel.responsible h3").first.inner_text()
+    for where in ("header .link", "#alarms .link", ".track button", "#vehicle button"):
+        page.locator(where).first.click()
+        start, end = view(page)
+        assert start < raised_s < end < start + 5, where
+        assert (
+            number(page.inner_text("#now")) == pytest.approx(raised_s, abs=0.06) or where == ".track button"
+        )
+        assert "scores" in page.locator(".panel.responsible h3").first.inner_text()
+        page.keyboard.press("Escape")
+        assert np.diff(view(page)) > 9
 
 
 def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expected(tmp_path, visit):
@@ -185,9 +189,9 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
             "thruster2": PartStatus("unknown"),
             "thruster5": five,
         }
-        messages.append(
-            ("fault.parts", PartsDiagnosis(state=five.state, label=five.label, model="m", parts=parts))
-        )
+        said = {"state": five.state, "label": five.label, "reason": five.label and "thruster5"}
+        said["probabilities"] = {"no_thrust": float(index > 3000)}
+        messages.append(("fault.parts", PartsDiagnosis(**said, model="m", parts=parts)))
     evidence = {
         "part": "thruster5",
         "measured": {"current": 3.0, "thrust_share": 0.1},
@@ -195,7 +199,9 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
     }
     played[100][1].append(alarm("anomaly", measured={"current": 35.0}))
     played[3080][1].append(
-        alarm("no_thrust", "critical", source="parts", since_s=150, uptime_s=154, **evidence)
+        alarm(
+            "no_thrust", "critical", text="It is dead.", source="parts", since_s=150, uptime_s=154, **evidence
+        )
     )
     card = structs.replace(load_model("sim-nav").card, healthy={"current": (1.0, 30.0)})
     page = visit(report(tmp_path, played, cards={"parts": card}))
@@ -206,17 +212,22 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
     titles = page.locator(".panel h3").all_inner_texts()
     assert titles[:3] == ["Share of healthy thrust (%)", "Current (A)", "Thruster commands (µs)"]
     assert page.locator(".evidence:visible td").all_inner_texts() == [
-        "current",
+        "Current",
         "3 A",
         "9 A",
         "",
-        "thrust_share",
+        "Share of healthy thrust",
         "10%",
         "",
         "",
     ]
+    assert page.inner_text("h1") == "Critical alarm: Thruster 5: no thrust"
+    assert hover(page, "Diagnosis: Parts", 170)[1] == ["no thrust: thruster 5"]
+    assert not re.search(
+        r"no_thrust|thrust_share|thruster\d", page.inner_text("#timeline") + page.inner_text(".top")
+    )
     page.locator("#alarms .link").last.click()
-    assert page.locator(".evidence:visible td").all_inner_texts() == ["current", "35 A", "", "1 A to 30 A"]
+    assert page.locator(".evidence:visible td").all_inner_texts() == ["Current", "35 A", "", "1 A to 30 A"]
 
 
 def test_a_vibration_alarm_shows_its_spectrum_beside_a_healthy_one(tmp_path, visit):
@@ -350,12 +361,13 @@ def test_an_overview_sorts_by_severity_filters_and_comes_back_from_a_mission_as_
     names = page.locator("td.name:visible")
     assert page.inner_text("h1") == "3 of 5 recordings had an alarm; 1 could not be read"
     assert page.evaluate(WIDEST) <= 375
+    assert page.locator("tr.unreadable [data-what='s long']").text_content() == ""
     page.get_by_role("button", name="Verdict").click()
     assert names.all_inner_texts() == ["dive1", "dive2", "dive10", "broken", "dive9"]
     page.fill("#filter", "JUNE")
     page.locator("td.verdict:visible").first.click()
     page.wait_for_selector("#timeline[data-ready]")
-    assert page.inner_text("#mission h1") == "Advisory alarm: added_weight"
+    assert page.inner_text("#mission h1") == "Advisory alarm: Added weight"
     page.go_back()
     page.reload()
     assert names.all_inner_texts() == ["dive10", "dive9"]
@@ -367,6 +379,7 @@ def test_a_season_says_what_changed_and_reads_dive_by_dive(tmp_path, visit):
     write_overview(tmp_path / "r.html", [each for each, _ in dives], [None] * 10, season_of(dives))
     page = visit(tmp_path / "r.html")
     assert page.inner_text(".change") == "Thruster 3 has lost 18% of its thrust over the last five dives."
+    assert "10 dives; none had an alarm." in page.inner_text("header")
     page.focus("#season")
     page.keyboard.press("ArrowLeft")
     assert (page.inner_text("#now"), page.inner_text(".panel output")) == ("Dive 9: d8", "86%")

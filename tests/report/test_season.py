@@ -77,4 +77,4 @@ def test_the_table_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
     write_csv(tmp_path / "s.csv", season_of(dives))
     with (tmp_path / "s.csv").open(encoding="utf-8", newline="") as file:
         rows = [(row["file"], row["verdict"], row["roll_trim_deg"]) for row in csv.DictReader(file)]
-    assert rows == [("'=1+1,\\n.csv", "no alarm", "-3.5"), ("dive", "warning alarm: é", "")]
+    assert rows == [("'=1+1,\\n.csv", "no alarm", "-3.5"), ("dive", "warning alarm: É", "")]

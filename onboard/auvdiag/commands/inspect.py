@@ -100,7 +100,7 @@ def _inspect_log(file: Path, out: Path | None, as_json: bool, options: ReadOptio
     for line in (*_describe(file, identity, found), *listing):
         click.echo(printable(line))
     if out is not None:
-        click.echo(printable(f"\nWrote {out}. Check it, then pass it as --profile."))
+        click.echo(f"\nWrote {printable(str(out))}. Check it, then pass it as --profile.")
     elif drafted is not None:
         click.echo(
             "\nThis log needs a profile. Save the draft with --out, check it, and pass it as --profile."

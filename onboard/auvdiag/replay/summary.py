@@ -1,9 +1,11 @@
 """What a replay came to, gathered as it runs, in memory that does not grow with its length."""
 
+import re
 from collections import Counter
 
 from msgspec import Struct, field
 
+from auvdiag.engine.alarms.wording import headline
 from auvdiag.events import Event, NavSample, Skipped, VibPacket
 from auvdiag.messages import SEVERITIES, Alarm, AlarmChange, Diagnosis, Message, Severity, Status
 from auvdiag.replay.autopilot import AutopilotLog
@@ -25,6 +27,10 @@ class Source(Struct):
     last: Diagnosis
     # By label where there is one, and otherwise by state.
     counts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def has_judged(self) -> bool:
+        return bool(self.counts.keys() - {"starting", "unknown", "stale"})
 
 
 class Coverage(Struct):
@@ -65,9 +71,9 @@ class Episode(Struct):
         return -SEVERITIES.index(self.alarm.severity), self.cleared_s is not None, self.raised_s
 
     @property
-    def subject(self) -> str:
-        label, part = self.alarm.label, self.alarm.part
-        return label if part in (None, "vehicle", "monitor") or f"{part}" in label else f"{label} on {part}"
+    def headline(self) -> str:
+        """The alarms in a recording of version 1 have none of their own."""
+        return self.alarm.headline or headline(self.alarm.part, self.alarm.label)
 
     def text(self, clock: Clock) -> str:
         """The engine times a dive from its own first sample, which an excerpt or a later segment lacks."""
@@ -147,13 +153,13 @@ class Summary(Struct):
             return "unreadable"
         if self.episodes:
             worst = self.alarms[0]
-            return f"{worst.alarm.severity} alarm: {worst.subject}"
-        for name, source in self.sources.items():
+            return f"{worst.alarm.severity} alarm: {worst.headline}"
+        for source in self.sources.values():
             if source.last.state == "fault":
-                return f"no alarm, but {name} ends in {source.last.label}"
-        for name, source in self.sources.items():
-            if not source.counts.keys() - {"starting", "unknown", "stale"}:
-                return f"not judged: {name} gave no diagnosis"
+                return f"no alarm, but it ends in a fault: {plain(source.last.label or 'unnamed')}"
+        for source in self.sources.values():
+            if not source.has_judged:
+                return f"not judged: the model {source.last.model} gave no diagnosis"
         if self.judged is not None and self.judged < MOSTLY:
             return "mostly not judged"
         return "no alarm" if self.sources else "no alarm from the checks, with no model"
@@ -200,7 +206,7 @@ class Summary(Struct):
         if change.event != "raised":
             what = change.event + (f" ({change.reason})" if change.reason else "")
             if change.label != episode.stages[-1].label:
-                what += f" from {episode.stages[-1].label} to {change.label}"
+                what += f" from {plain(episode.stages[-1].label)} to {plain(change.label)}"
             episode.stages.append(Stage(self.to_s, what, change.label, change.severity))
             del episode.stages[1:-MAX_CHANGES]
 
@@ -216,6 +222,11 @@ class Summary(Struct):
             self.alarms_left_out += 1
             del self.episodes[max(self.episodes, key=lambda key: self.episodes[key].rank)]
         return episode
+
+
+def plain(names: str) -> str:
+    """Labels and parts as a person reads them."""
+    return re.sub(r"\bthruster([0-9]+)\b", r"thruster \1", names).replace("_", " ")
 
 
 def percent(share: float) -> str:

@@ -12,8 +12,10 @@ from auvdiag.channels import MAX_CHANNELS, SURFACE_M
 from auvdiag.events import Event, NavSample, VibPacket
 from auvdiag.messages import AlarmChange, Diagnosis, Message, PartsDiagnosis, PartStatus
 from auvdiag.models.parts.estimator import BLOCK_S
+from auvdiag.replay.summary import plain
 from auvdiag.report.series import Doubles, Lane, Series
 from auvdiag.report.vibration import Vibration
+from auvdiag.report.words import reason_text
 from auvdiag.settings import MAX_THRUSTERS
 
 BATCH = 4096
@@ -130,7 +132,7 @@ class History:
         lane = self.states[source]
         for seconds, each in timed:
             label = each.label if each.state == "fault" else None
-            lane.enter(seconds, each.state, label or each.state, each.reason or "")
+            lane.enter(seconds, each.state, plain(label or each.state), reason_text(each))
         t, diagnoses = np.array([pair[0] for pair in timed]), [pair[1] for pair in timed]
         self._add_column(Key("risk", source), t, [each.risk for each in diagnoses])
         self._add_columns("probability", source, t, [each.probabilities or {} for each in diagnoses])

@@ -13,7 +13,7 @@ import jinja2
 
 from auvdiag.files import replacing
 from auvdiag.replay.printing import extent
-from auvdiag.replay.summary import TONES, Summary, percent
+from auvdiag.replay.summary import TONES, Summary, percent, plain
 from auvdiag.report import words
 from auvdiag.report.history import PAGE_POINTS, History
 from auvdiag.report.panels import packed_figure
@@ -60,6 +60,8 @@ def write_overview(
         summaries=summaries,
         folders=[str(PurePath(*parts[shared:])) for parts in folders],
         missions=missions,
+        alarmed=sum(bool(summary.episodes) for summary in summaries),
+        unreadable=sum(bool(summary.error) for summary in summaries),
         findings=sorted(findings.items(), key=lambda item: (item[0][0], -item[1])),
         season=season,
         panels=season and season_panels(season),
@@ -95,6 +97,6 @@ def _environment() -> jinja2.Environment:
         # Markup, the subclass of str that marks our own scripts and HTML as safe, passes untouched.
         finalize=lambda value: printable(value, 2000) if type(value) is str else value,
     )
-    environment.filters |= {"percent": percent, "extent": extent, "path": PurePath}
+    environment.filters |= {"percent": percent, "plain": plain, "extent": extent, "path": PurePath}
     environment.globals |= {"words": words, "TONES": TONES}
     return environment

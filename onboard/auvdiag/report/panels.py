@@ -15,11 +15,11 @@ import numpy as np
 
 from auvdiag.channels import PWMS
 from auvdiag.messages import Alarm
-from auvdiag.replay.summary import Summary
+from auvdiag.replay.summary import Summary, plain
 from auvdiag.report.history import History, Key
 from auvdiag.report.series import Lane, Series
 from auvdiag.report.watched import Watched
-from auvdiag.report.words import part_name, source_name, unit_of
+from auvdiag.report.words import FIGURES, part_name, source_name, unit_of
 from auvdiag.text import printable
 
 Json = dict[str, Any]
@@ -144,9 +144,9 @@ def _part_panels(history: History, watched: Watched) -> Iterator[Json]:
     }
     buoyancy, battery = lines.get("buoyancy"), lines.get("battery")
     if thrusters := [lines[name] for name in watched.thrusters if name in lines]:
-        yield _panel("Share of healthy thrust", "%", thrusters, span=[0, 1.1])
+        yield _panel(*FIGURES["thrust_share"], thrusters, span=[0, 1.1])
     if buoyancy:
-        yield _panel("Buoyancy gained, of one thruster's full thrust", "%", [buoyancy], span=[-0.1, 0.1])
+        yield _panel(*FIGURES["buoyancy"], [buoyancy], span=[-0.1, 0.1])
     if battery:
         yield _panel("Battery resistance", "Ω", [battery], span=[0, 0.05])
 
@@ -155,7 +155,7 @@ def _model_panels(history: History) -> Iterator[Json]:
     probabilities = defaultdict(list)
     for key, series in _of_kind(history, "probability"):
         if series.values.max() >= LEAST_SCORE:
-            probabilities[key.owner].append(_line(key.label, series, f"label {key.owner} {key.label}"))
+            probabilities[key.owner].append(_line(plain(key.label), series, f"label {key.owner} {key.label}"))
     for source, lines in probabilities.items():
         yield _panel(f"{source_name(source)}: the model's scores", "", lines, span=[0, 1])
     # Fixed scales, so that a negligible figure never fills a panel.
@@ -211,13 +211,19 @@ def _span(start: float, end: float, kind: str, label: str, detail: str = "", **m
 def _alarm_lanes(summary: Summary) -> Iterator[Json]:
     lanes: defaultdict[str, list[Json]] = defaultdict(list)
     for index, episode in enumerate(summary.alarms):
-        name = f"Alarm: {episode.subject}"
+        name = episode.headline
         spans = lanes[name if name in lanes or len(lanes) < MAX_ALARM_LANES - 1 else "Other alarms"]
         ends = [*(stage.seconds for stage in episode.stages[1:]), summary.to_s]
         stages = episode.stages if episode.cleared_s is None else episode.stages[:-1] or episode.stages
         for stage, end in zip(stages, ends, strict=False):
             spans.append(
-                _span(stage.seconds, end, stage.severity, f"{stage.severity}: {stage.label}", alarm=index)
+                _span(
+                    stage.seconds,
+                    end,
+                    stage.severity,
+                    f"{stage.severity} alarm: {plain(stage.label)}",
+                    alarm=index,
+                )
             )
     return ({"name": name, "spans": spans[::-1], "alarms": True} for name, spans in lanes.items())
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from auvdiag.files import replacing
 from auvdiag.replay.summary import Summary, percent
 from auvdiag.report.trends import LEAST_DIVES, Trend, find_trend
-from auvdiag.report.words import part_name
+from auvdiag.report.words import FIGURES, part_name
 from auvdiag.tables import table
 from auvdiag.text import printable
 
@@ -30,12 +30,12 @@ class Measure(NamedTuple):
 
 
 MEASURES = (
-    Measure("Share of healthy thrust", "%", "(.+)_thrust_share", 0.05, "{}'s thrust"),
+    Measure(*FIGURES["thrust_share"], "(.+)_thrust_share", 0.05, "{}'s thrust"),
     Measure(
         "Current for its command, of healthy", "%", "(.+)_current_share", 0.1, "{}'s current for its command"
     ),
     Measure("Trim", "°", "(.+)_trim_deg", 1.5, "{} trim"),
-    Measure("Buoyancy gained, of one thruster's full thrust", "%", "(buoyancy)", 0.1, "{}"),
+    Measure(*FIGURES["buoyancy"], "(buoyancy)", 0.1, "{}"),
     Measure("Battery resistance", "Ω", "(battery)_ohms", 0.01, "{} resistance"),
     Measure("Loss of the hull's vacuum", "hPa/h", "(hull)_pressure_rise_hpa_per_h", 10, "{} pressure's rise"),
     Measure("Hours run", "h", "(.+)_hours"),
@@ -137,7 +137,7 @@ def season_text(season: Season) -> str:
             dive.file,
             dive.began,
             f"{dive.seconds:.1f}",
-            dive.judged and percent(dive.judged),
+            None if dive.judged is None else percent(dive.judged),
             dive.verdict,
         )
         for number, dive in enumerate(season.dives, 1)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from auvdiag.channels import describe
-from auvdiag.replay.summary import Summary
+from auvdiag.replay.summary import Summary, plain
 from auvdiag.report.history import History
 from auvdiag.report.watched import Watched
 from auvdiag.report.words import part_name
@@ -29,11 +29,13 @@ def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]
     parts = {name: Part(part_name(name), "unknown", "no alarm") for name in SENSORS if name in sensors}
     for name in history.vibration:
         sources = [each for key, each in summary.sources.items() if key.partition("thruster.")[2] == name]
-        judged = any(each.counts.keys() - {"starting", "unknown", "stale"} for each in sources)
-        parts[name] = Part(name, *(("ok", "ok") if judged else ("unknown", "not judged")), is_thruster=True)
+        judged = any(each.has_judged for each in sources)
+        parts[name] = Part(
+            part_name(name), *(("ok", "ok") if judged else ("unknown", "not judged")), is_thruster=True
+        )
     for name, status in history.parts.items():
         is_thruster = name in watched.thrusters
-        tone, state = {"ok": ("ok", "ok"), "fault": ("unknown", f"{status.label}?")}.get(
+        tone, state = {"ok": ("ok", "ok"), "fault": ("unknown", plain(f"{status.label}?"))}.get(
             status.state, ("unknown", "not judged")
         )
         parts[name] = Part(
@@ -45,5 +47,5 @@ def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]
         part = parts.get(name) or Part(part_name(name), "", "", name in watched.thrusters)
         if part.alarm is None:
             state = alarm.label + ("" if episode.cleared_s is None else ", cleared")
-            parts[name] = part._replace(tone=alarm.severity, state=state.replace("_", " "), alarm=index)
+            parts[name] = part._replace(tone=alarm.severity, state=plain(state), alarm=index)
     return list(parts.values())

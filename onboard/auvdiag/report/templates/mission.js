@@ -32,7 +32,7 @@ function drawSpectrum(card, title, lines, step, options) {
   });
   const { box, readouts } = makePlot(card, { title, unit: "g", lines, span: [0, 0] }, [hz, ...lines.map((line) => line.values)], {
     height: 150, ...options, hooks: { ...options.hooks, setCursor: [read] },
-    x: { axis: { space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => `${tick} Hz`) } },
+    x: { axis: { space: 70, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => (tick < 1000 ? `${tick} Hz` : `${tick / 1000} kHz`)) } },
   });
   box.style.setProperty("--room", "10.5em");
 }
