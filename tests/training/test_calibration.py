@@ -23,7 +23,7 @@ def test_the_network_computes_what_was_fitted():
     truth, regimes = random.integers(3, size=600), random.integers(2, size=600)
     features = random.normal(size=(600, 5)) + np.eye(5)[truth] + 2 * np.eye(5)[3 + regimes]
     classifier, sharpness, limits = (
-        fit_classifier(features, truth, regimes, 2, Tuning(0.1, 3)),
+        fit_classifier(features, truth, regimes, 2, Tuning(0.1, 3, slice(1, 4))),
         np.array([0.5, 2]),
         np.array([1.5, 3]),
     )

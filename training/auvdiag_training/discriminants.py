@@ -52,18 +52,18 @@ class Discriminants(NamedTuple):
 class Classifier(NamedTuple):
     centre: Reals
     spread: Reals
-    clip: float
+    tuning: Tuning
     gate: Discriminants
     experts: list[Discriminants]
-    # Distances are mean squares of standard @ whitening less a centroid, one for each regime and label.
+    # Distances are mean squares of whitened features less a centroid, one for each regime and label.
     whitening: Reals
     centroids: Reals
 
     def read(self, features: Reals) -> tuple[Reals, Reals, Reals]:
         """Regimes' probabilities [row, regime], then scores and squared distances [row, regime, label]."""
-        standard = np.clip((features - self.centre) / self.spread, -self.clip, self.clip)
+        standard = np.clip((features - self.centre) / self.spread, -self.tuning.clip, self.tuning.clip)
         scores = np.stack([expert.scores(standard) for expert in self.experts], axis=1)
-        white = standard @ self.whitening
+        white = standard[:, self.tuning.measured] @ self.whitening
         squares = np.vecdot(white, white)[:, None] - 2 * white @ self.centroids.T
         distances = (squares + np.vecdot(self.centroids, self.centroids)).reshape(scores.shape) / white.shape[
             1
@@ -84,7 +84,7 @@ class Classifier(NamedTuple):
         regimes, labels = len(self.experts), self.experts[0].readout.shape[1]
         inputs = keras.Input(self.centre.shape)
         scaled = layers.Rescaling((1 / self.spread).tolist(), (-self.centre / self.spread).tolist())(inputs)
-        standard = ops.clip(scaled, -self.clip, self.clip)
+        standard = ops.clip(scaled, -self.tuning.clip, self.tuning.clip)
         weights, biases, readouts = zip(*self.experts, strict=True)
         margins = dense(standard, np.hstack(weights), np.hstack(biases), "relu")
         scores = dense(margins, linalg.block_diag(*readouts) * sharpness.repeat(labels))
@@ -92,7 +92,8 @@ class Classifier(NamedTuple):
         if regimes > 1:
             gate = dense(dense(standard, *self.gate[:2], "relu"), self.gate.readout, None, "softmax")
             joint = joint * ops.expand_dims(gate, 2)
-        white, scale = dense(standard, self.whitening), 1 / (limits.repeat(labels) * self.whitening.shape[1])
+        measured = standard if len(self.whitening) == len(self.centre) else standard[:, self.tuning.measured]
+        white, scale = dense(measured, self.whitening), 1 / (limits.repeat(labels) * len(self.whitening))
         offsets = np.vecdot(self.centroids, self.centroids) * scale
         distances = dense(white, -2 * self.centroids.T * scale, offsets)
         distances += dense(ops.sum(white * white, axis=1, keepdims=True), scale[None])
@@ -138,11 +139,9 @@ def fit_classifier(
 
     usual = within.mean(axis=0, dtype=float)[tuning.measured, tuning.measured]
     root = np.linalg.cholesky(usual + DISTANCE_SHRINKAGE * np.diag(usual.diagonal()))
-    whitening = np.zeros((len(centre), len(root)), np.float32)
-    whitening[tuning.measured] = np.linalg.inv(root).T
-    return Classifier(
-        centre, spread, tuning.clip, gate, experts, whitening, means.reshape(-1, len(centre)) @ whitening
-    )
+    whitening = np.linalg.inv(root).T.astype(np.float32)
+    centroids = means.reshape(-1, len(centre))[:, tuning.measured] @ whitening
+    return Classifier(centre, spread, tuning, gate, experts, whitening, centroids)
 
 
 def _fit_pairs(means: Reals, covariances: Reals, shrinkage: float) -> Discriminants:

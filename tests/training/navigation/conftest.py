@@ -35,4 +35,4 @@ def quick(monkeypatch):
     monkeypatch.setattr("auvdiag_training.navigation.default.WINDOWS", 1000)
     monkeypatch.setattr("auvdiag_training.navigation.default.PLAYED_WINDOWS", 200)
     monkeypatch.setattr("auvdiag_training.calibration.INNER_FOLDS", 2)
-    monkeypatch.setattr("auvdiag_training.evaluation.evaluator.CHECK_FOLDS", 2)
+    monkeypatch.setattr("auvdiag_training.evaluator.CHECK_FOLDS", 2)

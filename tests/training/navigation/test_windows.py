@@ -9,10 +9,10 @@ from auvdiag.engine.offline import diagnose, last_diagnosis
 from auvdiag.models.model import load_model
 from auvdiag.simulator.dataset import write_csv
 from auvdiag.simulator.vehicle import dive
-from auvdiag_training.navigation.packet_loss import PATTERNS, SHARES, lost
 from auvdiag_training.navigation.segments import outline
 from auvdiag_training.navigation.trials import lose
 from auvdiag_training.navigation.windows import draw_windows
+from auvdiag_training.packet_loss import PATTERNS, SHARES, lost
 from auvdiag_training.recipes import Choices
 
 

@@ -39,9 +39,9 @@ def command(
 
     from auvdiag.models.model import load_model
     from auvdiag.models.save import check_writable
-    from auvdiag_training.evaluation.evaluator import Plan, cross_validate, score_model
     from auvdiag_training.evaluation.jobs import Workers
     from auvdiag_training.evaluation.results import print_results, save_results, to_json
+    from auvdiag_training.evaluator import Plan, cross_validate, score_model
     from auvdiag_training.progress import note
 
     if given["paper"]:

@@ -30,7 +30,7 @@ def command(out: Path, force: bool, run: Path | None, **given: Any) -> None:
     from auvdiag.models.save import check_replaceable
     from auvdiag_export.runs import check_run_folder, save_run
     from auvdiag_training import recipes
-    from auvdiag_training.evaluation.evaluator import held_out_scores
+    from auvdiag_training.evaluator import held_out_scores
 
     dataset, choices = prepare(given)
     run = run or out.with_suffix(".run")

@@ -1,1 +1,1 @@
-"""One evaluator for both kinds of classifier: folds, trials through the engine, and their scores."""
+"""What evaluating either kind of classifier takes: folds, jobs, trials, metrics and tables."""

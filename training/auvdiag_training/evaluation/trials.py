@@ -11,7 +11,7 @@ from auvdiag.messages import AlarmChange, Diagnosis
 from auvdiag.models.card import UNKNOWN_FAULT, Fill
 from auvdiag.models.model import Model
 from auvdiag_training.dataset import Recording
-from auvdiag_training.navigation.packet_loss import Pattern
+from auvdiag_training.packet_loss import Pattern
 
 # A model's alarms that name no fault.
 UNNAMED = (UNKNOWN_FAULT, "unfamiliar_data")

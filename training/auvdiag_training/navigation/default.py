@@ -13,9 +13,9 @@ from auvdiag_training.calibration import Rows, fit_run
 from auvdiag_training.dataset import Dataset
 from auvdiag_training.discriminants import Tuning
 from auvdiag_training.navigation.limits import fit_ranges, fit_slowdowns
-from auvdiag_training.navigation.packet_loss import lost
 from auvdiag_training.navigation.segments import Segment, outline
 from auvdiag_training.navigation.windows import JOLTED_CHANNELS, LATE_STEPS, draw_windows, jolted, slide
+from auvdiag_training.packet_loss import lost
 from auvdiag_training.recipes import Choices
 
 # Windows to learn from, and windows in order of time on which to set the alarms. More change little.

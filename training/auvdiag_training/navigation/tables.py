@@ -13,8 +13,8 @@ from auvdiag_training.evaluation.plots import lines_plot
 from auvdiag_training.evaluation.results import Results, Table
 from auvdiag_training.evaluation.trials import Scores, Trial
 from auvdiag_training.haizhe import HIDDEN_WHEN_SUBMERGED
-from auvdiag_training.navigation.packet_loss import PATTERNS, SHARES, Pattern
 from auvdiag_training.navigation.trials import FILLS, NUISANCE, ROLLED
+from auvdiag_training.packet_loss import PATTERNS, SHARES, Pattern
 
 # Before the motors start, these show only the day's trim, air pressure and sensor offsets.
 AT_REST = ("depth", "pressure", "roll", "pitch")

@@ -17,7 +17,7 @@ from auvdiag.models.model import Model
 from auvdiag.models.save import assemble
 from auvdiag_training.dataset import Recording
 from auvdiag_training.evaluation.trials import Scores, play, trial
-from auvdiag_training.navigation.packet_loss import PATTERNS, SHARES, Pattern, lost
+from auvdiag_training.packet_loss import PATTERNS, SHARES, Pattern, lost
 
 WHOLE, CLEAN, LOSS_GRID = "Whole recordings", "Clean", "Loss grid"
 EARLY, ROLLED, LATE, TRIM = "Early", "Rolled", "Late start", "Trim"

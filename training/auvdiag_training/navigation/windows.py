@@ -11,8 +11,8 @@ from auvdiag.events import Floats
 from auvdiag.models.card import Card
 from auvdiag.models.features import View
 from auvdiag.models.features.residuals import POSITIONS
-from auvdiag_training.navigation.packet_loss import PATTERNS, lost
 from auvdiag_training.navigation.segments import BEFORE_ONSET, Segment
+from auvdiag_training.packet_loss import PATTERNS, lost
 
 # The shares of windows that are as long as can be, and that are little longer than the shortest.
 FULL, BRIEF = 0.5, 0.25

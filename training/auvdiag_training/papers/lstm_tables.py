@@ -9,9 +9,9 @@ from auvdiag_training.evaluation.metrics import accuracy, confusion, probabiliti
 from auvdiag_training.evaluation.plots import confusion_plot, lines_plot
 from auvdiag_training.evaluation.results import Results, Table
 from auvdiag_training.evaluation.trials import Scores
-from auvdiag_training.navigation.packet_loss import SHARES, Pattern
 from auvdiag_training.navigation.tables import PERCENTS, lossy
 from auvdiag_training.navigation.trials import CLEAN
+from auvdiag_training.packet_loss import SHARES, Pattern
 from auvdiag_training.papers.lstm import risk_weight
 from auvdiag_training.papers.lstm_networks import minimum_risk
 from auvdiag_training.recipes import Choices
