@@ -33,7 +33,7 @@ def command(
     import msgspec
 
     from auvdiag.recordings.missions import gather
-    from auvdiag.report.batch import Wanted, replay_all
+    from auvdiag.report.batch import replay_season
     from auvdiag.report.season import is_season_csv, season_of, season_text, write_csv
 
     if csv and csv.is_file() and csv.stat().st_size and not is_season_csv(csv):
@@ -43,9 +43,7 @@ def command(
     missions = [each for each in gather(files, False) if not is_season_csv(each.paths[0])]
     if not missions:
         raise FileError(files[0], "it holds no recordings")
-    outcomes = replay_all(missions, choices, Wanted(html=bool(report), wear=True), jobs, dask)
-    if all(each.summary.clock.start or each.summary.error for each in outcomes):
-        outcomes.sort(key=lambda each: each.summary.clock.start_utc_s or float("inf"))
+    outcomes = replay_season(missions, choices, bool(report), jobs, dask)
     summaries = [outcome.summary for outcome in outcomes]
     season = season_of([(outcome.summary, outcome.wear) for outcome in outcomes])
     if csv:

@@ -1,5 +1,6 @@
 """Replays many missions, here or elsewhere, and brings back what each adds to a report or a season."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,40 @@ def replay_all(
     if wanted.html:
         # Without the extra, fail before the work and not after it.
         import auvdiag.report.page  # noqa: F401
+    missions, choices = _portable(missions, choices, dask)
+    points = OVERVIEW_POINTS // len(missions)
+    work = [(mission, choices, wanted, points) for mission in missions]
+    # JSON lines go to this process's output, one mission after another.
+    done = dict(as_finished(_replay_one, work, *((1, None) if wanted.json_lines else (jobs, dask))))
+    return [done[index] for index in range(len(work))]
+
+
+def replay_season(
+    missions: Sequence[Mission], choices: Choices, html: bool, jobs: int, dask: str | None
+) -> list[Outcome]:
+    """In order of date, if all have one. If a thruster is worn, the dives that judged it are run again."""
+    from auvdiag.report.estimates import THRUST, remeasured, worn_thrusters
+
+    missions, choices = _portable(missions, choices, dask)
+    dives = list(
+        zip(missions, replay_all(missions, choices, Wanted(html=html, wear=True), jobs, dask), strict=True)
+    )
+    if all(each.summary.clock.start or each.summary.error for _, each in dives):
+        dives.sort(key=lambda dive: dive[1].summary.clock.start_utc_s or math.inf)
+    worn = worn_thrusters([each.wear for _, each in dives])
+    again = [dive for dive in dives if any(name + THRUST in dive[1].wear for name in worn)]
+    work = [(Player(mission, choices), worn) for mission, _ in again]
+    for index, figures in as_finished(remeasured, work, jobs, dask) if work else ():
+        wear = again[index][1].wear
+        # A thruster that was too idle to judge stays without a figure.
+        wear |= {name: figures[name] for name in wear.keys() & figures.keys()}
+    return [each for _, each in dives]
+
+
+def _portable(
+    missions: Sequence[Mission], choices: Choices, dask: str | None
+) -> tuple[Sequence[Mission], Choices]:
+    """A cluster's workers have folders of their own to work in."""
     if dask:
         missions = [
             mission._replace(paths=tuple(path.absolute() for path in mission.paths)) for mission in missions
@@ -45,11 +80,7 @@ def replay_all(
             name if name in builtin_names() else str(Path(name).absolute()) for name in choices.models
         )
         choices = structs.replace(choices, models=models)
-    points = OVERVIEW_POINTS // len(missions)
-    work = [(mission, choices, wanted, points) for mission in missions]
-    # JSON lines go to this process's output, one mission after another.
-    done = dict(as_finished(_replay_one, work, *((1, None) if wanted.json_lines else (jobs, dask))))
-    return [done[index] for index in range(len(work))]
+    return missions, choices
 
 
 def _replay_one(mission: Mission, choices: Choices, wanted: Wanted, points: int) -> Outcome:

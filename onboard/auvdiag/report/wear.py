@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from auvdiag.channels import CHANNELS, PWMS, SURFACE_M, is_running
 from auvdiag.events import Event, NavSample
 from auvdiag.messages import Message, PartsDiagnosis
+from auvdiag.report.estimates import Estimates
 from auvdiag.report.series import Doubles
 from auvdiag.report.watched import Watched
 
@@ -38,8 +38,6 @@ HOVER_SHARE = 0.25
 LEAST_S = 30.0
 # The hull's air warms by between these shares of what its thermometer, on a circuit board, does.
 AIR_WARMING = (0.5, 1.0)
-# Parts that fail at once or not at all.
-UNFOLLOWED = ("depth", "propulsion")
 ZERO_CELSIUS_K = 273.15
 
 Figure = tuple[str, float]
@@ -50,8 +48,7 @@ class WearMeter:
         self._latest: dict[str, float] = dict.fromkeys(MEASURED, math.nan)
         self._seconds, self._rows, self._due_s = array("d"), array("f"), -math.inf
         self._pwm_stopped: float | None = None
-        # For each figure of a part: its estimates times their weights, and the weights.
-        self._sums: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        self._estimates = Estimates()
 
     def add(self, seconds: float, event: Event, messages: list[Message]) -> None:
         if type(event) is NavSample:
@@ -69,7 +66,9 @@ class WearMeter:
                 self._rows.extend(latest.values())
         for _, body in messages:
             if type(body) is PartsDiagnosis and self._seconds:
-                self._add_estimates(seconds, body)
+                for name, part in body.parts.items():
+                    if part.state in ("ok", "fault"):
+                        self._estimates.add(seconds - self._seconds[0], name, part)
 
     def figures(self, watched: Watched) -> dict[str, float]:
         """Only what the dive's channels and models give."""
@@ -81,25 +80,10 @@ class WearMeter:
         wet = read["depth"] > SURFACE_M
         stopped = self._pwm_stopped or watched.pwm_stopped
         figures = [*_use(read, held_s, wet), *_thruster_hours(read, held_s, watched, stopped)]
-        figures += [(name, total / weight) for name, (total, weight) in self._sums.items()]
+        figures += self._estimates.means.items()
         if held_s[wet].sum() >= LEAST_S:
             figures += [*_trim(t, read, wet), *_hull(t, read, wet)]
         return {name: float(f"{value:.4g}") for name, value in figures if math.isfinite(value)}
-
-    def _add_estimates(self, seconds: float, diagnosis: PartsDiagnosis) -> None:
-        """The later and surer count for more: each dive's estimates start from a healthy vehicle's."""
-        for name, part in diagnosis.parts.items():
-            if name not in UNFOLLOWED and part.uncertainty and part.state in ("ok", "fault"):
-                weight = ((1 + seconds - self._seconds[0]) / part.uncertainty) ** 2
-                estimate = {"buoyancy": name, "battery": "battery_ohms"}.get(name, f"{name}_thrust_share")
-                for figure, value in (
-                    (estimate, part.estimate),
-                    (f"{name}_current_share", part.current_share),
-                ):
-                    if value is not None:
-                        sums = self._sums[figure]
-                        sums[0] += value * weight
-                        sums[1] += weight
 
 
 def _thruster_hours(
