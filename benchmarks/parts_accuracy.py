@@ -43,16 +43,15 @@ def injected(data):
                 commands = [
                     each.values[channel] for each in dive if each.at > onset and channel in each.values
                 ]
-                use = math.sqrt(np.mean((np.array(commands) - STOPPED) ** 2))
+                rms_us = math.sqrt(np.mean((np.array(commands) - STOPPED) ** 2))
                 edited = [enlarged(each, channel) if each.at > onset else each for each in dive]
                 delays = {part: round(at - onset) for part, at in first_named(edited, model).items()}
-                print(
-                    f"  {channel} {'in use' if use >= IN_USE else 'idle  '} ({use:3.0f} us): {delays or 'missed'}"
-                )
+                use = "in use" if rms_us >= IN_USE else "idle"
+                print(f"  {channel}, {use} ({rms_us:.0f} us): {delays or 'missed'}")
 
 
 def enlarged(sample, channel):
-    """Thrust grows as the square of the command beyond the dead band, so the vehicle gave half of this one."""
+    """Thrust grows as the square of the command past the dead band, so the vehicle gave half of this."""
     offset = sample.values.get(channel, STOPPED) - STOPPED
     if abs(offset) <= DEAD_BAND:
         return sample
@@ -81,8 +80,7 @@ def vehicles(count, seed, without):
         model = learn_navigation([dive(400), dive(400)])
         scores.append(score_dive(f"{number} healthy", dive(600), [Span(0, math.inf, NORMAL)], model, 0.0))
         for fault, part in random_faults(random, design):
-            cells = {"size": str(fault.size)}
-            spans = [Span(0, ONSET_S, NORMAL), Span(ONSET_S, math.inf, fault.label, part, cells)]
+            spans = [Span(0, ONSET_S, NORMAL), Span(ONSET_S, math.inf, fault.label, part, fault.size)]
             scores.append(
                 score_dive(f"{number} {design.frame}", dive(ONSET_S + 70, fault), spans, model, 0.0)
             )

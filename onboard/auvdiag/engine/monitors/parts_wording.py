@@ -5,7 +5,10 @@ from typing import NamedTuple
 from auvdiag.models.parts.depth_step import HPA_PER_M
 from auvdiag.models.parts.estimator import Block, EstimatorState
 from auvdiag.models.parts.parameters import Parts
-from auvdiag.models.parts.verdicts import NO_CURRENT, REVERSED, Verdict
+from auvdiag.models.parts.verdicts import REVERSED, Verdict
+
+# A smaller share of current is within the error of none at all.
+AS_NONE = 0.2
 
 
 class Said(NamedTuple):
@@ -35,7 +38,7 @@ def thruster(verdict: Verdict, channel: str, amps: float) -> Said:
     measured, expected = {"thrust_share": share}, {"thrust_share": 1.0}
     if verdict.current_share is not None:
         drawn = max(verdict.current_share, 0.0)
-        draws = "no current" if drawn < NO_CURRENT / 2 else f"about {_percent(drawn)} of its current"
+        draws = "no current" if drawn < AS_NONE else f"about {_percent(drawn)} of its current"
         said += f", and draws {draws} (expected {amps:.2g} A)"
         measured["current"], expected["current"] = drawn * amps, amps
     return Said(said, (channel,), measured, expected)

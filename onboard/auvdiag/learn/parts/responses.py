@@ -37,7 +37,7 @@ THRUST = {
     "reverse": Setting(1.0, 0.15, 0.5, 1.5),
     "voltage_exponent": Setting(1.0, 0.5, 0.0, 2.5),
 }
-DRAW = THRUST | {"exponent": Setting(2.7, 0.4, 1.0, 3.5)}
+DRAW = THRUST | {"exponent": Setting(2.7, 0.5, 0.6, 3.5), "linear": Setting(0.1, 0.4, 0.0, 1.0)}
 TIMING = {"delay_s": Setting(0.0, 0.1, -0.2, 0.8), "lag_s": Setting(0.15, 0.1, 0.02, 1.0)}
 WASHOUT = TIMING | {"washout_s": Setting(1.5, 0.6, 0.3, 6.0)}
 # Axes that are read by one sensor, and meet drag alike, share their timing.

@@ -96,7 +96,7 @@ def learn(
         current=(draw or motion).curve,
         volts=_volts(rows),
         responses=tuple(_response(fit, axis) for fit in fits for axis in fit.regressions),
-        buoyancy=_buoyancy(motion, steps),
+        buoyancy=_buoyancy(motion),
         battery_ohms=_ohms(rows),
     )
     return parts, dark
@@ -196,7 +196,7 @@ def _draw(steps: Steps) -> Fit | None:
     if not _is_taught(steps, "current"):
         return None
     draw = Fit(steps, ["current"])
-    for _ in range(ROUNDS):
+    for _ in range(2 * ROUNDS):
         draw.refine()
     current = draw.regressions["current"]
     return draw if current.strengths().sum() > LEAST_EFFECT and np.median(current.effects) > 0 else None
@@ -222,11 +222,11 @@ def _response(fit: Fit, axis: Axis) -> Response:
     )
 
 
-def _buoyancy(motion: Fit, steps: Steps) -> Buoyancy | None:
+def _buoyancy(motion: Fit) -> Buoyancy | None:
     """The whitened fit is best at changes. This one is for levels: the thrust that each motion takes."""
     if "sink" not in motion.regressions:
         return None
-    vertical = motion.regressions.get("heave") or motion.regressions["sink"]
+    steps, vertical = motion.steps, motion.regressions.get("heave") or motion.regressions["sink"]
     if vertical.strengths().sum() < LEAST_EFFECT:
         return None
     effects = vertical.effects / np.abs(vertical.effects).max()

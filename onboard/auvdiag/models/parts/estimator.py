@@ -150,6 +150,5 @@ class Estimator:
         depth_m, tilt = latest[physics.DEPTH], max(abs(latest[physics.ROLL]), abs(latest[physics.PITCH]))
         if not buoyancy or tilt > MAX_TILT or math.isnan(acceleration.sum() + depth_m):
             return
-        force, doubt = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
-        sinking = float(terms[:, physics.SINKING].sum()) / BLOCK_STEPS
-        self.state.balance.add(force, doubt, depth_m, sinking, buoyancy.limit)
+        force = lift(buoyancy, self._vertical @ thrust, belief, terms, acceleration)
+        self.state.balance.add(force, depth_m, buoyancy.limit)

@@ -255,9 +255,16 @@ class Tracker:
         state = self.state
         found = jumps.weigh(self._information, self._score, self._before)
         self._weight[:] = found.probability
-        moves = (found.probability * found.size).reshape(-1)
-        self._pending[:] = self._unabsorbed.reshape(len(self._mean), -1) @ moves
-        shares = 1 + self._mean[self._shares].reshape(2, -1), self._variances[self._shares].reshape(2, -1)
+        # [state, subject]: what each one's jump would add to the mean, by its probability.
+        moves = np.einsum("nksw,ksw->ns", self._unabsorbed, found.probability * found.size)
+        self._pending[:] = moves.sum(axis=1)
+        # If one has not jumped, it gives back what it took up of another's jump.
+        by_subject = moves[self._shares].reshape(2, len(self._subjects), -1)
+        others = by_subject.sum(axis=2) - by_subject.diagonal(axis1=1, axis2=2)
+        unchanged = self._mean[self._shares].reshape(2, -1) + others / (
+            1 + 1e-9 - found.probability.sum(axis=1)
+        )
+        shares = 1 + unchanged, self._variances[self._shares].reshape(2, -1)
         belief = jumps.believe(found, self._before, (state.steps + 1 - self._born) * STEP_S, *shares)
         leader = int(belief.probability[1].argmax())
         state.led = (

@@ -85,11 +85,11 @@ def _faults(cases: list[list[float]], has_current: bool) -> dict[str, float]:
 
 
 def buoyancy(balance: Balance, limit: float) -> Verdict | None:
-    if balance.estimate is None or balance.landed_m is not None:
+    if balance.estimate is None or balance.is_landed:
         return None
-    change, sd = balance.change, balance.uncertainty
+    change, sd = balance.change, math.hypot(balance.uncertainty, balance.reference_doubt)
     faults = {"added_weight": _below(-limit, change, sd), "lost_weight": _below(-limit, -change, sd)}
-    return Verdict(faults, balance.estimate, sd)
+    return Verdict(faults, balance.estimate, balance.uncertainty)
 
 
 def battery(found: Battery, healthy_ohms: float) -> Verdict | None:
