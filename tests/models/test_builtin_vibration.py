@@ -30,13 +30,26 @@ def test_the_rotor_models_read_their_rigs_files(data, name):
         assert [alarm.label for alarm in alarms(packets, model)][:1] == [label] * (label != "normal")
 
 
-def test_the_rotor_model_mostly_declines_to_judge_a_pump(data):
-    model = load_model("rotor")
+@pytest.mark.parametrize(
+    ("name", "rig"), [("rotor", "pumps"), ("sim-thruster", "pumps"), ("sim-thruster", "rotor")]
+)
+def test_another_rig_gets_no_label(data, name, rig):
+    model = load_model(name)
     states = [
         body.state
-        for path in recordings.find(data / "pumps")
-        for topic, body in diagnose(recordings.samples(path, recordings.ReadOptions(to_s=0.5)), model)
+        for path in recordings.find(data / rig)
+        for topic, body in diagnose(recordings.samples(path, recordings.ReadOptions(to_s=0.3)), model)
         if topic.startswith("fault") and body.input_seq is not None
     ]
-    assert "ok" not in states
-    assert states.count("unknown") > 0.7 * len(states)
+    assert states.count("unknown") > 0.95 * len(states)
+
+
+def test_the_rotor_model_alarms_on_bearing_faults_without_naming_a_part(data):
+    model = load_model("rotor")
+    paths = [
+        path
+        for path in recordings.find(data / "rotor")
+        if path.parent.name.startswith(("ball", "inner", "outer"))
+    ]
+    raised = [{alarm.label for alarm in alarms(recordings.samples(path), model)} for path in paths]
+    assert raised.count({"unknown_fault"}) >= 0.8 * len(paths)
