@@ -1,6 +1,8 @@
+import msgspec
 import pytest
 
 from auvdiag.events import AutopilotReport, NavSample, Tick, Utc
+from auvdiag.messages import Alarm
 from auvdiag.replay.autopilot import MAX_ENTRIES, AutopilotLog
 from auvdiag.replay.clock import Clock
 from auvdiag.replay.printing import summary_text
@@ -41,7 +43,10 @@ def test_a_label_that_was_withdrawn_leaves_the_verdict():
 
 
 def test_an_alarm_from_before_the_recording_counts():
-    assert summary_of(status(alarms=[alarm("leak", "critical")[1]])).verdict == "critical alarm: Leak"
+    standing = msgspec.convert(alarm("leak", "critical")[1], Alarm, from_attributes=True)
+    summary = summary_of(status(alarms=[standing]), alarm("slow"))
+    assert summary.verdict == "critical alarm: Leak"
+    assert [each.stages[0].what for each in summary.alarms] == ["already standing", "raised"]
 
 
 @pytest.mark.parametrize(

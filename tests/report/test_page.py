@@ -182,7 +182,9 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
     )
     for index, (_, messages) in list(enumerate(played))[::10]:
         five = (
-            PartStatus("fault", "no_thrust", 0.1, 0.02) if index > 3000 else PartStatus("ok", None, 1.0, 0.02)
+            PartStatus("fault", "no_thrust", -0.001, 0.02)
+            if index > 3000
+            else PartStatus("ok", None, 1.0, 0.02)
         )
         parts = {
             "thruster1": PartStatus("ok", None, 0.98, 0.02),
@@ -206,7 +208,7 @@ def test_a_thrusters_alarm_brings_up_its_share_its_command_and_the_current_expec
     card = structs.replace(load_model("sim-nav").card, healthy={"current": (1.0, 30.0)})
     page = visit(report(tmp_path, played, cards={"parts": card}))
     picture = [" ".join(text.split()) for text in page.locator(".part").all_inner_texts()]
-    assert {"98% Thruster 1 ok", "Thruster 2 not judged", "10% Thruster 5 no thrust"} <= set(picture)
+    assert {"98% Thruster 1 ok", "Thruster 2 not judged", "0% Thruster 5 no thrust"} <= set(picture)
     page.locator("#alarms .link").first.click()
     assert view(page) == pytest.approx([122, 182])
     titles = page.locator(".panel h3").all_inner_texts()

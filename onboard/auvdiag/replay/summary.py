@@ -214,7 +214,8 @@ class Summary(Struct):
         return (self.from_s or 0.0) if alarm.since_s is None else self.to_s - (uptime_s - alarm.since_s)
 
     def _open(self, alarm: Alarm, uptime_s: float) -> Episode:
-        raised = Stage(self.to_s, "raised", alarm.label, alarm.severity)
+        is_new = isinstance(alarm, AlarmChange) and alarm.event == "raised"
+        raised = Stage(self.to_s, "raised" if is_new else "already standing", alarm.label, alarm.severity)
         episode = self.episodes[alarm.id] = Episode(alarm, self._since_s(alarm, uptime_s), [raised])
         if self.first_alarm_s is None:
             self.first_alarm_s = self.to_s

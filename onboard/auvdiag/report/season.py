@@ -218,8 +218,8 @@ def _sentence(season: Season, measure: Measure, owner: str, trend: Trend, last: 
 
     def amount(value: float) -> str:
         if measure.unit == "%":
-            return f"{value:.0%}"
-        return f"{value:.1f}°" if measure.unit == "°" else f"{value:.3g} {measure.unit}"
+            return f"{value:z.0%}"
+        return f"{value:z.1f}°" if measure.unit == "°" else f"{value:.3g} {measure.unit}"
 
     subject, span = measure.subject.format(owner), f"from {amount(trend.before)} to {amount(trend.now)}"
     dives = f"the last {_spelt(len(season.dives) - first)} dives"

@@ -26,7 +26,7 @@ def unit_of(channel: str) -> str:
 def quantity(value: float, channel: str) -> str:
     unit = unit_of(channel)
     if unit == "%" and channel in FIGURES:
-        return f"{value:.0%}"
+        return f"{value:z.0%}"
     return (
         f"{float(f'{value:.{3 if abs(value) < 100 else 6}g}') + 0:g}"
         + (unit if unit.startswith("°") else f" {unit}").rstrip()
