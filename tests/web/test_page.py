@@ -113,6 +113,7 @@ def test_the_gravest_alarm_is_first_and_each_part_has_its_state(daemon, site, pa
         "thruster1": PartStatus("ok", None, 0.98, 0.04),
         "thruster2": PartStatus("unknown"),
         "battery": PartStatus("ok", None, 0.031, 0.002),
+        "depth": PartStatus("ok", None, 0.02, 0.01),
     }
     page.goto(site.url)
     page.wait_for_selector("text=2 alarms stand")
@@ -122,6 +123,7 @@ def test_the_gravest_alarm_is_first_and_each_part_has_its_state(daemon, site, pa
         ["thruster1", "ok", "98 ± 4% thrust"],
         ["thruster2", "fouled"],
         ["battery", "ok", "31 ± 2 mΩ"],
+        ["depth", "ok", "2 ± 1 cm off"],
         ["hull", "leak"],
     ]
 

@@ -7,6 +7,8 @@ const PATIENCE_MS = 3000;
 // Longer than the server waits for a reload.
 const ACTION_PATIENCE_MS = 30000;
 const SEVERITIES = ["critical", "warning", "advisory"];
+// The scale and unit of a part's estimate. Any other part gives a share of healthy thrust.
+const UNITS = new Map([["battery", [1000, " mΩ"]], ["buoyancy", [100, "% of a thruster"]], ["depth", [100, " cm off"]]]);
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const words = (label) => (label ?? "").replaceAll("_", " ");
@@ -62,12 +64,13 @@ function banner(alarms, streams) {
   if (streams.every((stream) => stream.state === "stale" || stream.age_s === null)) {
     return ["No data is coming from the vehicle.", "warning"];
   }
-  return ["No alarm stands.", streams.every((stream) => stream.state === "ok") ? "ok" : "unknown"];
+  const judges = streams.filter((stream) => stream.model);
+  return ["No alarm stands.", judges.length && judges.every((stream) => stream.state === "ok") ? "ok" : "unknown"];
 }
 
 function estimate(name, part) {
   if (part.estimate == null) return "";
-  const [scale, unit] = { battery: [1000, " mΩ"], buoyancy: [100, "% of a thruster"] }[name] ?? [100, "% thrust"];
+  const [scale, unit] = UNITS.get(name) ?? [100, "% thrust"];
   const spread = part.uncertainty == null ? "" : ` ± ${Math.round(part.uncertainty * scale)}`;
   return `${Math.round(part.estimate * scale)}${spread}${unit}`;
 }
@@ -84,7 +87,7 @@ function showState() {
       severity: alarm.severity,
       headline: alarm.headline || words(alarm.label),
       note: alarm.shelved_until_s === null ? "" : "shelved",
-      text: alarm.text.replace(alarm.advice, ""),
+      text: alarm.text.replace(alarm.advice, "").replace(`${alarm.headline}, since`, "Since"),
       advice: alarm.advice,
       ack: alarm.acknowledged ? "Acknowledged" : "Acknowledge",
     });
