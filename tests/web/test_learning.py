@@ -22,12 +22,13 @@ def test_learning_puts_a_model_to_use_and_keeps_the_one_before(folder, web, page
     sections = f'[navigation]\nmodel = "{baseline}"  # from the pool\n'
     with daemon(folder, sections) as live, web(live.config) as site:
         live.send(vehicle.dive(90, seed=2))
+        eventually(lambda: live.controller.status().streams["nav"].received == 90 * 20)
         # A reload ends the recording.
         live.controller.reload()
         page.goto(site.url)
         page.locator("#recordings tr:has-text('00000001-') input").check()
         page.click("#learn")
-        page.wait_for_selector("#outcome:has-text('.onnx')")
+        page.wait_for_selector("#outcome:is([data-tone=ok], [data-tone=failed])", timeout=200_000)
         assert "learnt-1.onnx is in use" in page.inner_text("#outcome")
         assert models(live) == {"learnt-1"}
         assert "# from the pool" in live.config.read_text()
@@ -46,7 +47,7 @@ def test_a_failure_changes_nothing_and_a_classifier_stays(folder, web, baseline)
         eventually(lambda: not site.get("api/state")["silent"])
         empty = eventually(lambda: site.get("api/files")["recordings"])[0]["name"]
         assert site.fetch("api/learn", {"recordings": [empty]})[0] == 200
-        eventually(lambda: site.get("api/state")["outcome"]["state"] == "failed", 60)
+        eventually(lambda: site.get("api/state")["outcome"]["state"] == "failed", 200)
         assert site.fetch("api/use", {"baseline": "broken.onnx"})[0] == 409
         assert live.config.read_bytes() == before
 

@@ -29,8 +29,8 @@ from auvdiag.web.listener import Listener
 
 # A small computer takes some seconds to load a model.
 RELOAD_TIMEOUT_S = 20.0
-# Learning is the last to get the processor, and the first to be killed for memory.
-NICENESS, OOM_SCORE = 19, 1000
+# Learning yields the processor to the daemon, whose niceness is 5, and is the first to be killed for memory.
+NICENESS, OOM_SCORE = 10, 1000
 
 
 class Outcome(Struct):
@@ -104,8 +104,8 @@ class Baselines:
             errors="replace",
         )
         with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, learner.pid, NICENESS)
             Path(f"/proc/{learner.pid}/oom_score_adj").write_text(str(OOM_SCORE))
+            os.setpriority(os.PRIO_PROCESS, learner.pid, NICENESS)
         said = learner.communicate()[0].strip()
         if learner.returncode == -signal.SIGKILL:
             raise AuvdiagError(
