@@ -21,8 +21,11 @@ def baseline(tmp_path_factory):
 def test_learning_puts_a_model_to_use_and_keeps_the_one_before(folder, web, page, baseline):
     sections = f'[navigation]\nmodel = "{baseline}"  # from the pool\n'
     with daemon(folder, sections) as live, web(live.config) as site:
-        live.send(vehicle.dive(90, seed=2))
-        eventually(lambda: live.controller.status().streams["nav"].received == 90 * 20)
+        # Ten seconds at a time, each taken in before the next, so that none is shed.
+        samples = list(vehicle.dive(90, seed=2))
+        for end in range(200, len(samples) + 1, 200):
+            live.send(samples[end - 200 : end])
+            eventually(lambda end=end: live.controller.status().streams["nav"].received == end)
         # A reload ends the recording.
         live.controller.reload()
         page.goto(site.url)
