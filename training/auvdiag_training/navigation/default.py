@@ -22,8 +22,9 @@ from auvdiag_training.recipes import Choices
 WINDOWS, PLAYED_WINDOWS = 15_000, 4_000
 # Each segment is played with a jolt, and again with a late start and this share of packets lost.
 PLAYED_LOSS = 0.4
-# Tightly clipped, since a jolt moves a level by many deviations.
-TUNING = Tuning(shrinkage=0.03, clip=3.0)
+# Tightly clipped, since a jolt moves a level by many deviations. A few odd dives make up all of the
+# distances' tail, so the typical fold understates it.
+TUNING = Tuning(shrinkage=0.03, clip=3.0, slack=1.4)
 # Mixed commands move together. This share of each regressor's power shares their effect out evenly.
 RIDGE = 1e-3
 # A window is short below this share of the full length, and thin below this share of readings.
