@@ -35,6 +35,14 @@ def test_a_stopped_thruster_is_unknown(model):
     assert said(faint, model, "fault.")[-1].reason == "the thruster is stopped"
 
 
+def test_the_model_keeps_the_spectrum_of_the_turning_thruster_for_reports():
+    noise = np.random.default_rng(0).normal(0, 0.01, (1, 8 * 12_800))
+    turning = noise + 2**0.5 * np.sin(2 * np.pi * 400 * np.arange(noise.size) / 12_800)
+    recordings = [list(offline.packets(signal, 12_800)) for signal in (noise, turning, turning)]
+    spectrum = learn_vibration(recordings).card.scaling["healthy_spectrum"]
+    assert (np.argmax(spectrum) * 12_800 / 2048, max(spectrum)) == (400, pytest.approx(1, abs=0.01))
+
+
 def test_one_recording_of_one_axis_will_do():
     model = learn_vibration([list(spin(8, seed=1, axes=1))])
     assert model.card.channels == ("x",)

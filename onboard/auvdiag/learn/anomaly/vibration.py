@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from auvdiag.engine import learning
 from auvdiag.errors import AuvdiagError
-from auvdiag.events import Event, VibPacket
+from auvdiag.events import Event, Floats, VibPacket
 from auvdiag.learn.anomaly.graph import LABELS, build_graph
 from auvdiag.learn.anomaly.normal import Check, Windows, learn
+from auvdiag.learn.healthy_spectrum import healthy_spectrum
 from auvdiag.learn.stopped import stopped_rms_g
 from auvdiag.models.card import Card
 from auvdiag.models.features import extractor
@@ -33,7 +34,7 @@ POWER_FLOOR = 0.15
 def learn_vibration(
     recordings: Sequence[Iterable[Event]], name: str = "baseline", in_g: bool = True
 ) -> Model:
-    """Each recording is read twice, so it cannot be an iterator. It must be of one thruster."""
+    """Each recording is read again, so it cannot be an iterator. It must be of one thruster."""
     firsts = [packet for events in recordings for packet in islice(_packets(events), 1)]
     if not firsts:
         raise AuvdiagError(
@@ -63,7 +64,9 @@ def learn_vibration(
     owners = np.vstack([np.zeros(axes), np.eye(axes).repeat(bands // axes, axis=0)])
     origin = {"recordings": len(firsts), "seconds": round(_seconds(len(windows.figures), card))}
     graph = build_graph([[learn(windows, check)]], [check], owners)
-    return assemble(graph, replace(card, stopped_rms_g=stopped_g, origin=origin))
+    frames = (view.values for events in recordings for view in learning.windows(_packets(events), card))
+    scaling = healthy_spectrum((each for each in frames if _rms_g(each) >= stopped_g), len(windows.figures))
+    return assemble(graph, replace(card, stopped_rms_g=stopped_g, scaling=scaling, origin=origin))
 
 
 def _windows(recordings: Sequence[Iterable[Event]], card: Card) -> tuple[Windows, float]:
@@ -74,7 +77,7 @@ def _windows(recordings: Sequence[Iterable[Event]], card: Card) -> tuple[Windows
         for view in learning.windows(_packets(packets), card):
             figures.append(extract(view)[0])
             sources.append(recording)
-            levels.append(math.sqrt(view.values.var(axis=1).mean()))
+            levels.append(_rms_g(view.values))
     stopped_g = stopped_rms_g(levels)
     turning = np.array(levels) >= stopped_g
     if turning.sum() < MIN_FRAMES:
@@ -85,6 +88,10 @@ def _windows(recordings: Sequence[Iterable[Event]], card: Card) -> tuple[Windows
     # In half frames, with a gap between recordings.
     starts = np.arange(len(figures)) + np.array(sources)
     return Windows(np.array(figures, np.float64), np.array(sources), starts, starts + 2)[turning], stopped_g
+
+
+def _rms_g(frame: Floats) -> float:
+    return math.sqrt(frame.var(axis=1).mean())
 
 
 def _packets(events: Iterable[Event]) -> Iterator[VibPacket]:
