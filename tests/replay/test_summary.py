@@ -3,7 +3,7 @@ import pytest
 
 from auvdiag.events import AutopilotReport, NavSample, Tick, Utc
 from auvdiag.messages import Alarm
-from auvdiag.replay.autopilot import MAX_ENTRIES, AutopilotLog
+from auvdiag.replay.autopilot import MAX_ENTRIES, AutopilotLog, autopilot_lines
 from auvdiag.replay.clock import Clock
 from auvdiag.replay.printing import summary_text
 from auvdiag.replay.summary import MAX_ALARMS
@@ -62,6 +62,19 @@ def test_an_alarm_from_before_the_recording_counts():
 def test_the_clock_is_utc_where_the_recording_gives_a_real_date(event, shown):
     clock = Clock()
     assert [clock.read(Tick(500)), clock.read(event), clock.time(60)] == [0, 10, shown]
+
+
+def test_a_repeated_text_is_one_line_but_every_change_of_mode_is_listed():
+    log = AutopilotLog()
+    for second in (0, 1, 2, 60):
+        for text in ("IMU0 aligned", "IMU1 aligned"):
+            log.add(second, AutopilotReport(at=second, text=text, priority=6))
+    for second, mode in enumerate(("MANUAL", "ALT_HOLD", "MANUAL"), 61):
+        log.add(second, AutopilotReport(at=second, mode=mode))
+    assert [line.partition(": ")[2] for line in autopilot_lines(log, Clock())] == [
+        *(f"IMU{number} aligned (3 times, until 2.0 s)" for number in (0, 1)),
+        *("IMU0 aligned", "IMU1 aligned", "MANUAL", "ALT_HOLD", "MANUAL"),
+    ]
 
 
 def test_an_autopilot_that_chatters_cannot_crowd_out_its_own_warning():

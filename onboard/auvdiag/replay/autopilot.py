@@ -9,6 +9,8 @@ from auvdiag.replay.clock import Clock
 
 # A dive has dozens. Beyond this, a text is kept only in place of a less urgent one.
 MAX_ENTRIES = 2000
+# A text that comes again this soon is the same news. ArduSub sends some ten times a second.
+REPEAT_S = 10.0
 PRIORITIES = ("emergency", "alert", "critical", "error", "warning", "notice", "info", "debug")
 
 
@@ -64,7 +66,16 @@ class AutopilotLog(Struct):
 
 
 def autopilot_lines(log: AutopilotLog, clock: Clock) -> Iterator[str]:
+    runs: list[list[Entry]] = []
+    latest: dict[str, list[Entry]] = {}
     for entry in log.entries:
-        yield f"{clock.time(entry.seconds):>8}  {entry.line}"
+        run = latest.get(entry.line)
+        if run is None or entry.text is None or entry.seconds - run[-1].seconds > REPEAT_S:
+            run = latest[entry.line] = []
+            runs.append(run)
+        run.append(entry)
+    for first, *repeats in runs:
+        again = f" ({1 + len(repeats)} times, until {clock.time(repeats[-1].seconds)})" if repeats else ""
+        yield f"{clock.time(first.seconds):>8}  {first.line}{again}"
     if log.left_out:
         yield f"and {log.left_out} more from the autopilot, none more urgent, which replay --json lists"
