@@ -19,12 +19,15 @@ class Channel(Struct, frozen=True):
     motion: float | None = None
 
 
+ATTITUDE = ("roll", "pitch", "yaw")
+RATES = ("roll_rate", "pitch_rate", "yaw_rate")
+ACCELERATIONS = ("accel_x", "accel_y", "accel_z")
 CHANNELS = {
     "depth": Channel("m", "depth", -20, 12_000, 0.1),
     "pressure": Channel("hPa", "depth", -2_000, 1_300_000, 10),
-    **{name: Channel("deg", "imu", -360, 360, 5) for name in ("roll", "pitch", "yaw")},
-    **{f"{name}_rate": Channel("deg/s", "imu", -4_000, 4_000, 5) for name in ("roll", "pitch", "yaw")},
-    **{f"accel_{axis}": Channel("m/s2", "imu", -320, 320, 2) for axis in "xyz"},
+    **{name: Channel("deg", "imu", -360, 360, 5) for name in ATTITUDE},
+    **{name: Channel("deg/s", "imu", -4_000, 4_000, 5) for name in RATES},
+    **{name: Channel("m/s2", "imu", -320, 320, 2) for name in ACCELERATIONS},
     **{f"pwm{number}": Channel("us", "thrust", 0, 3_000) for number in range(1, 17)},
     "voltage": Channel("V", "battery", -1, 1_000),
     "current": Channel("A", "battery", -1_000, 1_000),
@@ -35,7 +38,7 @@ CHANNELS = {
     "speed": Channel("m/s", "speed", -50, 50),
     "climb_command": Channel("", "thrust", -1.01, 1.01),
 }
-ANGLES = frozenset({"roll", "pitch", "yaw"})
+ANGLES = frozenset(ATTITUDE)
 PWMS = tuple(name for name in CHANNELS if name.startswith("pwm"))
 # A channel named NAME_command is the command of the actuator that NAME measures.
 COMMAND_SUFFIX = "_command"
@@ -46,6 +49,9 @@ OTHER_LIMIT = 1e12
 PWM_DEADBAND = 15.0
 # Waves and a floating vehicle's own draught stay within this.
 SURFACE_M = 0.3
+# Between fresh water and the sea.
+HPA_PER_M = 99.3
+ZERO_CELSIUS_K = 273.15
 
 
 def is_running(pwm: Any, stopped: float) -> Any:

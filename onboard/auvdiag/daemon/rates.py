@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from auvdiag.channels import PWMS
+from auvdiag.channels import ACCELERATIONS, ATTITUDE, PWMS, RATES
 from auvdiag.config import ByteInput, Config
 from auvdiag.decode import mavlink_messages as mav
 from auvdiag.decode.mavlink_frames import Message
@@ -30,10 +30,9 @@ class Source(NamedTuple):
     channels: tuple[str, ...] = ()
 
 
-_ANGLES = ("roll", "pitch", "yaw")
 SOURCES = (
-    Source("ATTITUDE", mav.ATTITUDE, 10, "EXTRA1", 10, (*_ANGLES, *(f"{name}_rate" for name in _ANGLES))),
-    Source("RAW_IMU", mav.RAW_IMU, 1, "RAW_SENS", 2, ("accel_x", "accel_y", "accel_z")),
+    Source("ATTITUDE", mav.ATTITUDE, 10, "EXTRA1", 10, (*ATTITUDE, *RATES)),
+    Source("RAW_IMU", mav.RAW_IMU, 1, "RAW_SENS", 2, ACCELERATIONS),
     Source("SCALED_PRESSURE", mav.SCALED_PRESSURE, 1, "RAW_SENS", 2, ("hull_pressure", "hull_temperature")),
     Source("SCALED_PRESSURE2", mav.SCALED_PRESSURE2, 1, "RAW_SENS", 2, ("pressure",)),
     Source("SCALED_PRESSURE3", mav.SCALED_PRESSURE3, 1, "RAW_SENS", 2, ("pressure",)),

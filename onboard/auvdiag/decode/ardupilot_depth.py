@@ -1,9 +1,7 @@
 """Which of an autopilot's barometers is in the water, and depth below the surface from its altitude."""
 
-from auvdiag.channels import SURFACE_M
+from auvdiag.channels import HPA_PER_M, SURFACE_M
 
-# Between fresh water and the sea.
-HPA_PER_M = 99.3
 STANDARD_AIR_HPA = 1013.25
 # From a lake at 4,500 m to the sea, with the 250 hPa by which a depth sensor's own zero may be out.
 LEAST_AIR_HPA, MOST_AIR_HPA = 550.0, 1265.0

@@ -2,10 +2,11 @@
 
 from msgspec import Struct
 
+from auvdiag.channels import HPA_PER_M
 from auvdiag.engine.rates import Mark, Rate
 
 # Only these are screened for spikes, in units per metre of water. Healthy accelerations jump wildly.
-PER_METRE = {"depth": 1.0, "pressure": 99.3}
+PER_METRE = {"depth": 1.0, "pressure": HPA_PER_M}
 SPIKES_KEPT = 4
 # Stands in until a channel has changed. Finite, since the snapshot's layout is JSON.
 NO_RESOLUTION = 1e30

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from auvdiag.channels import PWMS
+from auvdiag.channels import ACCELERATIONS, PWMS, RATES
 from auvdiag.messages import Alarm
 from auvdiag.replay.summary import Summary, plain
 from auvdiag.report.history import History, Key
@@ -28,8 +28,8 @@ Json = dict[str, Any]
 GROUPS = {
     "Depth": ("depth",),
     "Roll and pitch": ("roll", "pitch"),
-    "Acceleration": ("accel_x", "accel_y", "accel_z"),
-    "Turn rates": ("roll_rate", "pitch_rate", "yaw_rate"),
+    "Acceleration": ACCELERATIONS,
+    "Turn rates": RATES,
     "Thruster commands": PWMS,
     "Heading": ("yaw",),
     "Speed": ("speed",),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from auvdiag.channels import CHANNELS, PWMS, SURFACE_M, is_running
+from auvdiag.channels import CHANNELS, PWMS, SURFACE_M, ZERO_CELSIUS_K, is_running
 from auvdiag.events import Event, NavSample
 from auvdiag.messages import Message, PartsDiagnosis
 from auvdiag.report.estimates import Estimates
@@ -38,7 +38,6 @@ HOVER_SHARE = 0.25
 LEAST_S = 30.0
 # The hull's air warms by between these shares of what its thermometer, on a circuit board, does.
 AIR_WARMING = (0.5, 1.0)
-ZERO_CELSIUS_K = 273.15
 
 Figure = tuple[str, float]
 

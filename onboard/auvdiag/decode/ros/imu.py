@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from auvdiag.channels import ACCELERATIONS, RATES
 from auvdiag.decode import units
 from auvdiag.decode.profile import Column, Quaternion
 from auvdiag.decode.quaternion import Axes, attitude, is_rotation
@@ -21,8 +22,6 @@ MAX_RATE_RATIO = 8.0
 STILL_RAD_S = 0.2
 # A ratio within this factor of 57.3 shows degrees.
 DEGREES_FACTOR = 1.25
-ACCELERATIONS = ("accel_x", "accel_y", "accel_z")
-RATES = ("roll_rate", "pitch_rate", "yaw_rate")
 
 
 class Reading(NamedTuple):

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.channels import ANGLES, CHANNELS, SURFACE_M
+from auvdiag.channels import ANGLES, CHANNELS, RATES, SURFACE_M
 from auvdiag.decode.profile import Column, Profile, Quaternion
 from auvdiag.decode.quaternion import is_rotation
 from auvdiag.decode.ros.converter import MAVROS_TYPES
-from auvdiag.decode.ros.imu import RATES, body_vector, is_oriented, read_imu
+from auvdiag.decode.ros.imu import body_vector, is_oriented, read_imu
 from auvdiag.decode.ros.sampling import TopicSample
 
 # Words in the names of topics that hold wishes, not measurements; and of those from inside the hull.

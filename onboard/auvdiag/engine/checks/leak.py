@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import SURFACE_M
+from auvdiag.channels import SURFACE_M, ZERO_CELSIUS_K
 from auvdiag.engine.checks.view import CheckView
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.messages import Alarm
 
 ADVICE = "End the dive and surface at once."
 PROBE = Finding("hull", "leak", "critical", "a leak probe is wet", ADVICE, "hull")
-ZERO_C_K = 273.15
 # Several times a hull barometer's noise, for longer than its spikes last.
 RISE_HPA = 5.0
 RISE_FOR_S = 1.0
@@ -97,7 +96,7 @@ class Leak(Struct):
             if celsius is None or then_celsius is None:
                 warming, drift = 0.0, WARMING_HPA_S * (read_s - then_s)
             else:
-                warming = then_hpa * (celsius - then_celsius) / max(1.0, then_celsius + ZERO_C_K)
+                warming = then_hpa * (celsius - then_celsius) / max(1.0, then_celsius + ZERO_CELSIUS_K)
                 drift = DRIFT_HPA_S * (read_s - then_s)
             if not min(self.rise_hpa, self.unexplained_hpa):
                 self.since_s, self.since_m, self.descent_m = then_s, depth_m, 0.0

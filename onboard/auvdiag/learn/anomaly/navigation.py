@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.channels import ANGLES, PWMS, SURFACE_M, describe, is_running
+from auvdiag.channels import ANGLES, ATTITUDE, PWMS, RATES, SURFACE_M, describe, is_running
 from auvdiag.engine import learning
 from auvdiag.engine.learning import Segment
 from auvdiag.engine.streams.navigation.fill import fill
@@ -22,7 +22,7 @@ from auvdiag.learn.anomaly.propulsion import learn_actuators, learn_propulsion
 from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
 from auvdiag.learn.parts import PartsLearner
 from auvdiag.models.card import Card
-from auvdiag.models.features.response import ATTITUDE, RATES, Response
+from auvdiag.models.features.response import Response
 from auvdiag.models.model import Model
 from auvdiag.models.save import assemble
 
