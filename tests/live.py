@@ -83,7 +83,9 @@ class Live:
 
     def received(self):
         streams = self.controller.status().streams
-        return sum(stream.received for name, stream in streams.items() if not name.startswith("anomaly"))
+        return sum(
+            each.received for name, each in streams.items() if name.partition(".")[0] in ("nav", "thruster")
+        )
 
     def wait_for(self, count):
         eventually(lambda: self.drain() is not None and self.received() >= count)

@@ -75,7 +75,7 @@ def test_the_guide_leads_from_a_tlog_to_a_named_thruster_before_the_pilot(tmp_pa
             assert result.exit_code == 0, f"{line}\n{result.output}"
             said.setdefault(arguments[0], []).append(result.output)
         assert "thrusters 1, 2, 3, 4, 5, 6, 7, 8" in said["baseline"][0]
-        assert "no_thrust on thruster5" in said["replay"][0]
+        assert "critical alarm: Thruster 5: no thrust" in said["replay"][0]
         assert "anomaly" in said["replay"][1].lower()
         assert re.search(r"no_thrust +1 of 1", said["evaluate"][0])
         assert (tmp_path / "dive.html").stat().st_size > 10_000
