@@ -1,7 +1,7 @@
 """Measures the naming of parts through the whole engine, for docs/results/parts.md.
 
 python benchmarks/parts_accuracy.py injected DATA     DATA holds the folder ardusub
-python benchmarks/parts_accuracy.py vehicles [--count 6] [--seed 7] [--without CHANNEL ...]
+python benchmarks/parts_accuracy.py vehicles [--count 6] [--seed 8] [--without CHANNEL ...]
 """
 
 import argparse
@@ -128,7 +128,7 @@ if __name__ == "__main__":
     real.add_argument("data", type=Path)
     real.set_defaults(run=lambda it: injected(it.data))
     simulated.add_argument("--count", type=int, default=6)
-    simulated.add_argument("--seed", type=int, default=7)
+    simulated.add_argument("--seed", type=int, default=8)
     simulated.add_argument("--without", nargs="*", default=[], metavar="CHANNEL")
     simulated.set_defaults(run=lambda it: vehicles(it.count, it.seed, it.without))
     arguments = parser.parse_args()

@@ -39,7 +39,7 @@ LEAST_BUSY = 0.03
 ROUNDS = 4
 # A change of weight is a fault beyond this share of a vertical thruster, and beyond this many times what the
 # healthy dives' own balance wanders by.
-LEAST_WEIGHT, WEIGHT_SPREADS = 0.13, 3.5
+LEAST_WEIGHT, WEIGHT_SPREADS = 0.15, 3.5
 # A step is left out if its squared gaps are this many times the usual.
 LONGER = 1.5
 # About one period of a swell.
@@ -231,6 +231,8 @@ def _buoyancy(motion: Fit) -> Buoyancy | None:
         return None
     effects = vertical.effects / np.abs(vertical.effects).max()
     effects[np.abs(effects) < VERTICAL] = 0.0
+    # Their sum is known far better than any one of them.
+    effects *= np.count_nonzero(effects) / np.abs(effects).sum()
     timing = structs.replace(motion.timings[vertical.axis,], washout_s=None)
     acceleration = steps.measured[..., AXES.index(vertical.axis)]
     usable = np.isfinite(acceleration + steps.measured[..., AXES.index("sink")]) & steps.commanded
