@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from auvdiag.models.parts.depth_step import HPA_PER_M
+from auvdiag.channels import HPA_PER_M
 from auvdiag.models.parts.estimator import Block, EstimatorState
 from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.parts.verdicts import REVERSED, Verdict

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-# Between fresh water's and the sea's.
-HPA_PER_M = 99.3
+from auvdiag.channels import HPA_PER_M
+
 # A smaller offset is no fault, in metres.
 LEAST_M = 0.2
 # A step also exceeds this many times the usual error of carrying the last readings forward.
