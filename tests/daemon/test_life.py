@@ -11,6 +11,7 @@ import msgpack
 import psutil
 import pytest
 import zmq
+from msgspec.structs import replace
 
 from auvdiag.client import Subscriber
 from auvdiag.endpoints import new_socket
@@ -47,7 +48,9 @@ def test_alarms_and_their_ids_survive_kill_9(folder):
         live.process.kill()
     assert {"nav-1", "thruster.port-1"} <= before.keys()
     with daemon(folder, SIM + PORT) as live:
-        assert before.items() <= live.alarms().items()
+        after = live.alarms()
+        # When it began is an uptime of the earlier run.
+        assert [after[key] for key in before] == [replace(each, since_s=None) for each in before.values()]
         live.controller.ack("nav-1", reset=True)
         live.send(broken())
         assert "nav-2" in live.alarms()

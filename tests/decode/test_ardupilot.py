@@ -99,7 +99,7 @@ def thrusters(rows, motors=None):
         motors.thrust([*[main] * 6, seventh, eighth, 1500, *[0] * 7], armed)
         for armed, main, seventh, eighth in rows
     ]
-    return [int(name[3:]) for name in found[-1]]
+    return [int(name[3:]) for name in found[-1] if name.startswith("pwm")]
 
 
 @pytest.mark.parametrize(
