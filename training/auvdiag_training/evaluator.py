@@ -183,9 +183,8 @@ def score_model(model: Model, dataset: Dataset, choices: Choices, workers: Worke
     known = {it.name for it in held if set(it.labels) <= {NORMAL, *card.labels}}
     if len(known) < len(held):
         results.tables["unseen"] = unseen_table(scores, card.labels)
-    scores = Scores(
-        *([it for it in own if it.recording in known] for own in (scores.trials, scores.outcomes))
-    )
+    trials = [it for it in scores.trials if it.recording in known]
+    scores = Scores(trials, [it for it in scores.outcomes if it.recording in known])
     if scores.trials:
         add_tables(results, scores, dataset, KINDS[card.kind])
         if card.kind == "navigation":

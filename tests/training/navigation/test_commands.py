@@ -94,15 +94,15 @@ def test_a_model_that_does_no_better_than_chance_is_not_written(quick, tmp_path)
 
 def test_missions_with_a_labels_file_are_folded_by_its_columns_and_scored_whole(quick, tmp_path):
     rows = ["file,from_s,to_s,label,day"]
-    for seed in range(4):
+    for seed in range(10):
         write_csv(tmp_path / f"{seed}.csv", dive(24, seed=seed, fault="propeller_severe", fault_at_s=12))
         rows.append(f"{seed}.csv,12,,broken,day{seed // 2}")
     (tmp_path / "labels.csv").write_text("\n".join(rows))
-    options = ("--group-by", "day", "--window", 80, "--repeats", 1, "--json")
+    options = ("--group-by", "day", "--hold-out", "day1", "--window", 80, "--repeats", 1, "--json")
     found = json.loads(run("evaluate", tmp_path, *options).stdout)
-    assert found["about"]["held out"].startswith("day day0, day day1")
+    assert found["about"]["held out"].startswith("day day1;")
     alarms = found["tables"]["alarms"]["rows"]
-    assert alarms["normal"]["alarmed"]["total"] == alarms["broken"]["alarmed"]["total"] == 4
-    assert alarms["normal"]["hours"] * 3600 <= 48
-    assert alarms["broken"]["last under the true label"]["count"] >= 3
+    assert alarms["normal"]["alarmed"]["total"] == alarms["broken"]["alarmed"]["total"] == 2
+    assert alarms["normal"]["hours"] * 3600 == pytest.approx(24, abs=0.5)
+    assert alarms["broken"]["last under the true label"]["count"] == 2
     assert alarms["broken"]["median seconds"] < 5

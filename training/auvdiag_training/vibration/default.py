@@ -24,9 +24,11 @@ PLAYED_FRAMES = 8_000
 SHRINKAGE = 1.0
 # Loose, since an unknown fault may be one new tone.
 CLIP = 20.0
-# With one group of each label, nothing shows how far a refit moves the spectrum. On the rotor rig, another
+# With one group of some label, nothing shows how far a refit moves the spectrum. On the rotor rig, another
 # load moves it by up to this many times the open-set limit.
 REFIT_SLACK = 2.5
+# The control rejects nothing, so that it shows all that loudness gives away.
+CONTROL = Tuning(0.0, CLIP, slack=1e6)
 
 
 def train(dataset: Dataset, choices: Choices) -> Run:
@@ -57,10 +59,13 @@ def train(dataset: Dataset, choices: Choices) -> Run:
         frames = signal.frames()[: 1 + PLAYED_FRAMES // len(signals)]
         add(signal, [View(frame, speed_rpm=signal.speed_rpm) for frame in frames], HOP / card.rate_hz)
     ranges = fit_ranges(features.summary_names(card), np.array(summaries), len(card.channels))
-    measured = cross_spectrum.band_powers(card) if features is cross_spectrum else slice(None)
-    assemblies = {(signal.label, signal.recording.cells.get("group")) for signal in signals}
-    is_unrefitted = len(assemblies) == len(card.labels) and all(group for _, group in assemblies)
-    tuning = Tuning(SHRINKAGE, CLIP, measured, REFIT_SLACK if is_unrefitted else 1.0)
+    groups = {label: set[str | None]() for label in range(len(card.labels))}
+    for signal in signals:
+        groups[signal.label].add(signal.recording.cells.get("group"))
+    slack = REFIT_SLACK if any(len(own) == 1 and all(own) for own in groups.values()) else 1.0
+    tuning = (
+        CONTROL if features is level else Tuning(SHRINKAGE, CLIP, cross_spectrum.band_powers(card), slack)
+    )
     return fit_run(pieces, structs.replace(card, ranges=ranges), tuning, choices.seed)
 
 

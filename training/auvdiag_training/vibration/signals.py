@@ -9,9 +9,9 @@ from msgspec import structs
 from auvdiag.engine import learning
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Floats
+from auvdiag.learn.healthy_spectrum import healthy_spectrum
 from auvdiag.learn.stopped import stopped_rms_g
 from auvdiag.models.card import Card, Ranges
-from auvdiag.models.features.spectrum import amplitude_spectrum
 from auvdiag_training.dataset import Dataset, Recording
 from auvdiag_training.progress import note
 from auvdiag_training.recipes import Choices
@@ -24,8 +24,6 @@ OVERLAP_TOLERANCE = 0.5
 # A frame cannot be judged when an axis's level lies this far beyond all training frames. The spectrum's
 # shape is not bounded, since a strange one may be a fault, and is left to the open-set test.
 LEVEL_MARGIN_DB, SHAPE_MARGIN_DB = 10, 1000
-# The healthy spectrum that a report shows is the median of about this many frames.
-SPECTRUM_FRAMES = 400
 
 
 class Signal(NamedTuple):
@@ -74,10 +72,7 @@ def outline(dataset: Dataset, choices: Choices, features: str) -> tuple[Card, li
             note(f"{recording.name}: its {min(lost)} is not trained on, as it has {problem}.")
     if lost := set(card.labels) - {card.labels[signal.label] for signal in signals}:
         raise AuvdiagError(f"the recordings of {min(lost)!r} have {problem}")
-    spectrum = np.median(list(map(amplitude_spectrum, frames[:: 1 + len(frames) // SPECTRUM_FRAMES])), axis=0)
-    return structs.replace(
-        card, scaling={"healthy_spectrum": tuple(float(f"{it:.3g}") for it in spectrum)}
-    ), signals
+    return structs.replace(card, scaling=healthy_spectrum(frames, len(frames))), signals
 
 
 def signals_of(recording: Recording, card: Card) -> list[Signal]:
