@@ -16,14 +16,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from auvdiag.channels import PWM_DEADBAND, PWMS, SURFACE_M
+from auvdiag.channels import ACCELERATIONS, ATTITUDE, PWM_DEADBAND, PWMS, RATES, SURFACE_M
 from auvdiag.events import Floats
 from auvdiag.models.card import Card
 from auvdiag.models.features import Extractor, View
 
-ATTITUDE = ("roll", "pitch", "yaw")
-RATES = ("roll_rate", "pitch_rate", "yaw_rate")
-ACCELERATIONS = ("accel_x", "accel_y", "accel_z")
 # The figures that hold a gyro or an accelerometer against the attitude.
 CROSS_CHECKS = ("gyro", "gravity")
 GRAVITY = 9.81
