@@ -26,8 +26,6 @@ BATCH = 512
 BATCH_BYTES = 2 << 20
 # With the limit on a message's size, this bounds what ZeroMQ holds for us.
 QUEUED_MESSAGES = 128
-# After a pause this long, one message is diagnosed before we look for more. Looking is slower than reading.
-PAUSE_S = 0.002
 NOBLOCK = int(zmq.NOBLOCK)
 
 Arrival = Sample | AutopilotReport | Utc | Skipped
@@ -53,7 +51,7 @@ class Input:
         self._poller = poller
         self._stack = contextlib.ExitStack()
 
-    def read(self, ready: Socket | int, at: float) -> Arrivals:
+    def read(self, ready: Socket | int, at: float, waited: bool) -> Arrivals:
         raise NotImplementedError
 
     def flush(self, at: float) -> Arrivals:
@@ -80,7 +78,6 @@ class ZmqInput(Input):
         sock.maxmsgsize, sock.rcvhwm = MAX_MESSAGE_BYTES, QUEUED_MESSAGES
         for topic in TOPICS.values():
             sock.subscribe(topic)
-        self._read_at = 0.0
         if spec.bind:
             self._stack.enter_context(bound(sock, spec.bind))
         else:
@@ -91,12 +88,12 @@ class ZmqInput(Input):
             self._watch(self._monitor)
         self._watch(sock)
 
-    def read(self, ready: Socket | int, at: float) -> Arrivals:
+    def read(self, ready: Socket | int, at: float, waited: bool) -> Arrivals:
         sock = self._socket
         if ready is not sock:
             return self._revive(at)
-        most, self._read_at = 1 if at - self._read_at > PAUSE_S else BATCH, at
-        return self._receive(most, at)
+        # The first message after a wait is diagnosed before we look for more, which is slower than reading.
+        return self._receive(1 if waited else BATCH, at)
 
     def _receive(self, most: int, at: float) -> Arrivals:
         found: list[Arrival] = []
@@ -169,7 +166,7 @@ class SerialInput(ByteInput):
         self._problem: str | None = None
         self.maintain()
 
-    def read(self, ready: Socket | int, at: float) -> Arrivals:
+    def read(self, ready: Socket | int, at: float, waited: bool) -> Arrivals:
         assert isinstance(ready, int)
         try:
             if data := os.read(ready, 1 << 16):
@@ -230,7 +227,7 @@ class UdpInput(ByteInput):
             raise AuvdiagError(f"cannot bind udp {spec.bind}: {error.strerror}") from error
         self._watch(self._socket.fileno())
 
-    def read(self, ready: Socket | int, at: float) -> Arrivals:
+    def read(self, ready: Socket | int, at: float, waited: bool) -> Arrivals:
         found: list[Arrival] = []
         size = 0
         with contextlib.suppress(OSError):

@@ -19,6 +19,8 @@ from auvdiag.events import Event, Tick
 
 # The engine runs this long before the inputs, the control socket and the clock are looked at again.
 SLICE_S = 0.005
+# A poll that took this long found nothing waiting.
+WAIT_S = 0.002
 
 
 class Intake:
@@ -54,12 +56,14 @@ class Intake:
         wake_at = self._tick_at
         for each in self._inputs.values():
             wake_at = min(wake_at, each.due_at)
-        ready = dict(self.poller.poll(0 if backlog else max(0, int((wake_at - clock()) * 1000) + 1)))
+        polled_at = clock()
+        ready = dict(self.poller.poll(0 if backlog else max(0, int((wake_at - polled_at) * 1000) + 1)))
         at = clock()
+        waited = not backlog and at - polled_at > WAIT_S
         for each in self._inputs.values():
             for source in each.handles:
                 if source in ready and not (each.patient and backlog and backlog.holds(each.name)):
-                    backlog.add(each.name, each.read(source, at), self._thrusters, at)
+                    backlog.add(each.name, each.read(source, at, waited), self._thrusters, at)
             if at >= each.due_at:
                 backlog.add(each.name, each.flush(at), self._thrusters, at)
         at = clock()
