@@ -36,5 +36,5 @@ def test_reminders_come_until_an_alarm_is_acknowledged():
 def test_a_senders_text_cannot_add_lines_or_terminal_codes():
     name = "x\n\x1b[2J\u2028"
     lines = told(Rig().run(5, **{name: 1e30}))
-    assert any("out_of_range" in line for line in lines)
+    assert any("out of range" in line for line in lines)
     assert all(line.isprintable() for line in lines)

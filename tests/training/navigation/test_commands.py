@@ -17,7 +17,7 @@ def run(*arguments):
 
 
 def test_a_trained_model_diagnoses_new_dives_and_its_run_exports_again(fleet, quick, tmp_path):
-    folder = fleet(count=4)
+    folder = fleet(count=6)
     (tmp_path / "costs.toml").write_text("broken = 3")
     run("train", folder, "--out", tmp_path / "a" / "m.onnx", "--costs", tmp_path / "costs.toml")
     run("export", tmp_path / "a" / "m.run", "--out", tmp_path / "again.onnx")
