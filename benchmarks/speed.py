@@ -207,7 +207,7 @@ def learn(data, work):
         command(
             f"baseline, {count} simulated dives", "baseline", work / f"dives{count}/normal", "--out", model
         )
-    command("baseline, 10 rotor recordings", "baseline", data / "rotor/normal", "--out", model)
+    command("baseline, 10 rotor recordings", "baseline", data / "rotor/normal", "--out", work / "rotor.onnx")
     for name in ("haizhe", "pumps"):
         command(f"train, {name}", "train", data / name, "--out", work / f"{name}.onnx")
         command(
