@@ -76,9 +76,12 @@ class AlarmStore:
         first, second = self._paths
         _write(first, data)
         self._saved = data
-        worker.submit(self._mirror, 0)
-        if not second.exists():
-            _write(second, data)
+        try:
+            if not second.exists():
+                _write(second, data)
+        finally:
+            # Only now, or the worker might be making the same file.
+            worker.submit(self._mirror, 0)
 
     def _mirror(self) -> None:
         data = self._saved
