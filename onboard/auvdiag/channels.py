@@ -59,6 +59,11 @@ def is_running(pwm: Any, stopped: float) -> Any:
     return (pwm != 0) & (abs(pwm - stopped) > PWM_DEADBAND)
 
 
+def wrapped(degrees: Any) -> Any:
+    """An angle, or each in an array, from -180 up to 180."""
+    return (degrees + 180) % 360 - 180
+
+
 def is_command(name: str) -> bool:
     """Whether it is what the vehicle is told, and no measurement."""
     return name in PWMS or name.endswith(COMMAND_SUFFIX)

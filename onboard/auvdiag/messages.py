@@ -136,6 +136,11 @@ Message = tuple[str, Body]
 _BODY_TYPES: dict[str, type[Body]] = {"alarm": AlarmChange, "status": Status, "fault.parts": PartsDiagnosis}
 
 
+def thruster_of(source: str) -> str:
+    """The name of the thruster that a stream or source is about, or empty."""
+    return source.partition("thruster.")[2]
+
+
 def body_type(topic: str) -> type[Body]:
     return _BODY_TYPES.get(topic, Diagnosis)
 

@@ -22,6 +22,8 @@ BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
 # How protobuf writes the key that names a tensor's file.
 EXTERNAL_DATA = b"\x0a\x08location\x12"
+# How the reason begins when a fault is unlike any label.
+NOVEL = "a fault unlike any label"
 OUT_OF_DISTRIBUTION = "unlike the training data"
 
 
@@ -78,7 +80,7 @@ class Model:
             return Prediction([], f"{OUT_OF_DISTRIBUTION}: the model's output is not a number")
         if self.card.open_set and probabilities.pop() > 1:
             nearest = self.card.labels[probabilities.index(max(probabilities))]
-            return Prediction([], f"a fault unlike any label; the nearest is {nearest}", nearest=nearest)
+            return Prediction([], f"{NOVEL}; the nearest is {nearest}", nearest=nearest)
         blame = outputs[1][0].tolist() if len(outputs) > 1 else None
         if self._explain and probabilities[self.card.normal] < 0.5:
             return Prediction(

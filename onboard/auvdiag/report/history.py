@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from auvdiag.channels import MAX_CHANNELS, SURFACE_M
 from auvdiag.events import Event, NavSample, VibPacket
-from auvdiag.messages import AlarmChange, Diagnosis, Message, PartsDiagnosis, PartStatus
+from auvdiag.messages import AlarmChange, Diagnosis, Message, PartsDiagnosis, PartStatus, thruster_of
 from auvdiag.models.parts.estimator import BLOCK_S
 from auvdiag.replay.summary import plain
 from auvdiag.report.series import Doubles, Lane, Series
@@ -108,7 +108,7 @@ class History:
             points -= len(series.t)
 
     def _vibration_of(self, source: str) -> Vibration | None:
-        return self.vibration.get(source.partition("thruster.")[2]) if self.vibration else None
+        return self.vibration.get(thruster_of(source)) if self.vibration else None
 
     def _add_signal(self, name: str, rows: Doubles) -> None:
         rows = rows[np.isfinite(rows[:, 2])]

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from auvdiag.channels import ACCELERATIONS, PWMS, RATES
-from auvdiag.messages import Alarm
+from auvdiag.messages import Alarm, thruster_of
 from auvdiag.replay.summary import Summary, plain
 from auvdiag.report.history import History, Key
 from auvdiag.report.series import Lane, Series
@@ -113,7 +113,7 @@ def _alarm_tags(alarm: Alarm, watched: Watched) -> list[str]:
     channels = [*alarm.channels, *(alarm.measured or ()), *PART_CHANNELS.get(alarm.part or "", ())]
     if alarm.part in watched.thrusters:
         channels += [watched.thrusters[alarm.part], "current"]
-    thruster = alarm.source.partition("thruster.")[2]
+    thruster = thruster_of(alarm.source)
     tags = [
         f"part {alarm.part}",
         f"vibration {thruster or alarm.part}",

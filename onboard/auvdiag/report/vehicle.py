@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from auvdiag.channels import describe
+from auvdiag.messages import thruster_of
 from auvdiag.replay.summary import Summary, plain
 from auvdiag.report.history import History
 from auvdiag.report.watched import Watched
@@ -28,7 +29,7 @@ def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]
     sensors = {describe(key.owner).sensor for key in history.series if key.kind == "signal"}
     parts = {name: Part(part_name(name), "unknown", "no alarm") for name in SENSORS if name in sensors}
     for name in history.vibration:
-        sources = [each for key, each in summary.sources.items() if key.partition("thruster.")[2] == name]
+        sources = [each for key, each in summary.sources.items() if thruster_of(key) == name]
         judged = any(each.has_judged for each in sources)
         parts[name] = Part(
             part_name(name), *(("ok", "ok") if judged else ("unknown", "not judged")), is_thruster=True
@@ -43,7 +44,7 @@ def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]
         )
     for index, episode in enumerate(summary.alarms):
         alarm = episode.alarm
-        name = alarm.part or alarm.source.partition("thruster.")[2] or "vehicle"
+        name = alarm.part or thruster_of(alarm.source) or "vehicle"
         part = parts.get(name) or Part(part_name(name), "", "", name in watched.thrusters)
         if part.alarm is None:
             state = alarm.label + ("" if episode.cleared_s is None else ", cleared")

@@ -9,14 +9,12 @@ from auvdiag.events import Sample, Tick, VibPacket
 from auvdiag.learn.labels import Span
 from auvdiag.messages import AlarmChange, Diagnosis
 from auvdiag.models.card import UNKNOWN_FAULT, Fill
-from auvdiag.models.model import Model
+from auvdiag.models.model import NOVEL, Model
 from auvdiag_training.dataset import Recording
 from auvdiag_training.packet_loss import Pattern
 
 # A model's alarms that name no fault.
 UNNAMED = (UNKNOWN_FAULT, "unfamiliar_data")
-# How the reason begins when a fault is unlike any label.
-NOVEL = "a fault unlike any label"
 
 
 class Trial(Struct, frozen=True):

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from msgspec import structs
 
+from auvdiag.channels import wrapped
 from auvdiag.engine import learning
 from auvdiag.engine.offline import last_diagnosis
 from auvdiag.events import NavSample
@@ -120,6 +121,6 @@ def _shifted(samples: list[NavSample], offsets: dict[str, float]) -> list[NavSam
         values = dict(sample.values)
         for name, offset in offsets.items():
             if (value := values.get(name)) is not None:
-                values[name] = (value + offset + 180) % 360 - 180 if name == "yaw" else value + offset
+                values[name] = wrapped(value + offset) if name == "yaw" else value + offset
         shifted.append(structs.replace(sample, values=values))
     return shifted

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import ANGLES, COMMAND_SUFFIX, PWMS, SWITCHES, describe, is_command
+from auvdiag.channels import ANGLES, COMMAND_SUFFIX, PWMS, SWITCHES, describe, is_command, wrapped
 from auvdiag.engine.checks.stale import DOUBT_PERIODS, DOUBT_S
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault, amount
 from auvdiag.engine.findings import Outcome, Recovery
@@ -204,7 +204,7 @@ def _look(name: str, track: Track, value: float, memory: Stillness, moved: dict[
         return False
     travel = value - memory.anchor
     if name in ANGLES:
-        step, travel = (step + 180) % 360 - 180, (travel + 180) % 360 - 180
+        step, travel = wrapped(step), wrapped(travel)
     if abs(travel) > memory.motion:
         memory.anchor, moved[name] = value, abs(travel)
     # Steady travel may end at any time, as on the bottom. Only a wobble is noise.

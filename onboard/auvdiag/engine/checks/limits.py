@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import ANGLES
+from auvdiag.channels import ANGLES, wrapped
 from auvdiag.engine.alarms.policy import ADVICE_BY_SEVERITY
 from auvdiag.engine.checks.view import CheckView, amount
 from auvdiag.engine.findings import Finding, Outcome, Recovery
@@ -44,11 +44,7 @@ class Limits(Struct):
         while len(recent) > 1 and now_s - recent[1][0] >= SPAN_S:
             del recent[0]
         change, seconds = value - recent[0][1], now_s - recent[0][0]
-        return (
-            ((change + 180) % 360 - 180 if name in ANGLES else change) / seconds
-            if seconds >= SPAN_S
-            else None
-        )
+        return (wrapped(change) if name in ANGLES else change) / seconds if seconds >= SPAN_S else None
 
 
 def _finding(limit: Limit, source: str, value: float, bound: float) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from auvdiag.channels import wrapped
 from auvdiag.engine.checks.view import CheckView
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.messages import Alarm, Severity
@@ -50,7 +51,7 @@ class Stuck(Struct):
         rates = means.copy()
         for name in rates.keys() & POSITIONS:
             change = values[name] - self.first[name]
-            rates[name] = ((change + 180) % 360 - 180 if name == "yaw" else change) / self.block_s
+            rates[name] = (wrapped(change) if name == "yaw" else change) / self.block_s
         context = view.context
         driven = context.thrusting is not False and context.submerged is not False
         motion = learnt.thwarted(means, rates) if driven else None

@@ -9,7 +9,7 @@ from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import Rule, card_policy, rule
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
-from auvdiag.messages import Alarm, Diagnosis, State
+from auvdiag.messages import Alarm, Diagnosis, State, thruster_of
 from auvdiag.models.card import UNKNOWN_FAULT
 from auvdiag.models.features import View
 from auvdiag.models.model import Model, Prediction
@@ -46,7 +46,7 @@ class ModelMonitor(Monitor):
         self.model, alarms = model, around.settings.alarms
         self._policy = card_policy(model.card, alarms)
         self._novel = rule(UNKNOWN_FAULT, 1.0, model.card.thresholds.get(UNKNOWN_FAULT, NOVEL_S), alarms)
-        self._thruster = source.partition("thruster.")[2] or None
+        self._thruster = thruster_of(source) or None
         self._data_source = f"data.{source}"
 
     def judge(self, view: View, filled: float, seconds: float) -> None:

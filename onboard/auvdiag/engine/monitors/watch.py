@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.findings import RECOVERED_S, Finding, Outcome, Recovery
+from auvdiag.messages import thruster_of
 
 ADVICE = "A fault would go unnoticed. Mend the cause, or end the dive."
 # A second with a verdict makes up for this many without, so to judge under half the time is to be blind.
@@ -30,7 +31,7 @@ class Watch(Struct):
 
     def outcomes(self, source: str, cause: str | None, limit_s: float, alarms: AlarmState) -> list[Outcome]:
         if cause and self.blind_s > limit_s:
-            thruster = source.partition("thruster.")[2]
+            thruster = thruster_of(source)
             part = thruster or "monitor"
             said = f"{'its vibration' if thruster else 'the vehicle'} cannot be diagnosed, because {cause}"
             return [Finding(f"watch.{source}", "blind", "warning", said, ADVICE, part, ago_s=self.blind_s)]

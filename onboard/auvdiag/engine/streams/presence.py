@@ -6,6 +6,7 @@ from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.checks.bad_clock import LEAPING
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.streams.sequence import Sender
+from auvdiag.messages import thruster_of
 from auvdiag.settings import Sensors
 
 # A slow stream is stale after this many of its usual gaps, so that one lost packet passes; then an alarm.
@@ -83,7 +84,7 @@ class Presence(Struct):
             label, limit_s = "stale", self.alarm_after_s(limits)
         if silent_s < limit_s or alarms.of(source):
             return []
-        thruster = stream.partition("thruster.")[2]
+        thruster = thruster_of(stream)
         said = f"no {'vibration' if thruster else 'navigation'} readings for {silent_s:.0f} s"
         return [Finding(source, label, "warning", said, ADVICE, thruster or "navigation", ago_s=silent_s)]
 

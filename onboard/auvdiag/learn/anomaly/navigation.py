@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.channels import ANGLES, ATTITUDE, PWMS, RATES, SURFACE_M, describe, is_running
+from auvdiag.channels import ANGLES, ATTITUDE, PWMS, RATES, SURFACE_M, describe, is_running, wrapped
 from auvdiag.engine import learning
 from auvdiag.engine.learning import Segment
 from auvdiag.engine.streams.navigation.fill import fill
@@ -224,7 +224,7 @@ def _with_scaling(card: Card, segments: list[Segment]) -> Card:
         readings = _readings(segments, row)
         changes = np.concatenate([np.diff(each) for each in readings])
         if name in ANGLES:
-            changes = (changes + 180) % 360 - 180
+            changes = wrapped(changes)
         quiet.append(max(1e-9, QUIET_SHARE * float(np.abs(changes).sum()) / max(1, len(changes))))
         means.append(sum(float(each.sum(dtype=float)) for each in readings) / max(1, sum(map(len, readings))))
     read = sum(np.isfinite(each.values).sum() for each in segments) / sum(

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from auvdiag.channels import wrapped
 from auvdiag.events import Floats, Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features import Extractor, View
@@ -64,7 +65,7 @@ def regressors(card: Card) -> Callable[[Floats], tuple[Floats, Floats | None]]:
         for row, wraps in positions:
             moves = np.subtract(values[row, 1:], values[row, :-1], out=states[1 + row, 1:])
             if wraps:
-                moves[:] = (moves + 180) % 360 - 180
+                moves[:] = wrapped(moves)
             states[1 + row, 0] = moves[0] if length > 1 else 0
         if count == len(values):
             return states, None

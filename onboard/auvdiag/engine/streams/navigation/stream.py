@@ -97,9 +97,8 @@ class NavigationStream:
         if restarted:
             screen.restart()
             state.resumed_s, state.restarts = time_s, state.restarts + 1
-        elif time_s - before_s > self._limits.stale_after_s:
-            usual_s = self.presence.stale_after_s(self._limits)
-            state.resumed_s = time_s if time_s - before_s > usual_s else state.resumed_s
+        elif time_s - before_s > self.presence.stale_after_s(self._limits):
+            state.resumed_s = time_s
         readings = screen.admit(sample, time_s, sender)
         if sample.pwm_stopped:
             state.pwm_stopped = context.pwm_stopped = sample.pwm_stopped
