@@ -18,12 +18,12 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.channels import SURFACE_M
 from auvdiag.engine import learning, offline
+from auvdiag.evaluation.scoring import score_dive
+from auvdiag.evaluation.table import mission_tables
 from auvdiag.events import NavSample
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
 from auvdiag.learn.labels import NORMAL, Span
-from auvdiag.learn.missions.scoring import score_dive
-from auvdiag.learn.missions.table import mission_tables
 from auvdiag.models.save import assemble
 from auvdiag.recordings import ReadOptions
 from auvdiag.simulator import thruster, vehicle

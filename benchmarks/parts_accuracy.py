@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from auvdiag import recordings
 from auvdiag.engine import offline
+from auvdiag.evaluation.scoring import score_dive
+from auvdiag.evaluation.table import mission_tables
 from auvdiag.events import NavSample
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.labels import NORMAL, Span
-from auvdiag.learn.missions.scoring import score_dive
-from auvdiag.learn.missions.table import mission_tables
 from auvdiag.simulator import rov
 
 # The ends of the parts that are learnt from, in seconds. The fault begins a little after.

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.engine import learning, offline
 from auvdiag.errors import AuvdiagError
+from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.learn.anomaly.navigation import learn_navigation
-from auvdiag.learn.missions.conditions import at_default_rates
 from auvdiag.models.save import assemble
 from auvdiag.simulator.vehicle import FAULTS, dive
 

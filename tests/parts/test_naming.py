@@ -10,8 +10,8 @@ from msgspec import structs
 
 from auvdiag.engine import offline, snapshot
 from auvdiag.engine.core import Engine, EngineState
+from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.events import Control
-from auvdiag.learn.missions.conditions import at_default_rates
 from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.save import assemble
 from auvdiag.settings import Thruster

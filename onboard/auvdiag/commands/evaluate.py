@@ -79,10 +79,10 @@ def command(
     import msgspec
 
     from auvdiag import recordings
+    from auvdiag.evaluation.conditions import CONDITIONS
+    from auvdiag.evaluation.scoring import score_file
+    from auvdiag.evaluation.table import mission_tables
     from auvdiag.jobs import as_finished
-    from auvdiag.learn.missions.conditions import CONDITIONS
-    from auvdiag.learn.missions.scoring import score_file
-    from auvdiag.learn.missions.table import mission_tables
     from auvdiag.models.model import load_model
     from auvdiag.recordings.missions import gather
 

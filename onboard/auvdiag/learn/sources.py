@@ -1,7 +1,7 @@
 """From the files and folders that a user names to a baseline."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from auvdiag.events import Event, VibPacket
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
 from auvdiag.learn.labels import NORMAL, Span, spans
-from auvdiag.learn.missions.conditions import Condition, as_logged
 from auvdiag.learn.spool import Spool
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
@@ -25,7 +24,7 @@ def learn_files(
     name: str,
     kind: str | None = None,
     ignore: Collection[str] = (),
-    condition: Condition = as_logged,
+    condition: Callable[[Iterable[Event]], Iterable[Event]] = iter,
 ) -> Model:
     """Learns from the time that no label calls faulty. Without `kind`, the recordings must all be of one."""
     healthy = _healthy_spans(named)

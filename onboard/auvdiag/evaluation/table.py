@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from auvdiag.learn.missions.scoring import DEADLINE_S, DiveScore, Outcome
+from auvdiag.evaluation.scoring import DEADLINE_S, DiveScore, Outcome
 from auvdiag.tables import table
 from auvdiag.text import printable
 

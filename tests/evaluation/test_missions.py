@@ -7,11 +7,11 @@ import pytest
 from click.testing import CliRunner
 
 from auvdiag.commands.evaluate import command
+from auvdiag.evaluation import scoring
+from auvdiag.evaluation.conditions import at_default_rates, with_loss
+from auvdiag.evaluation.table import mission_tables
 from auvdiag.events import NavSample, Tick
 from auvdiag.learn.labels import Span
-from auvdiag.learn.missions import scoring
-from auvdiag.learn.missions.conditions import at_default_rates, with_loss
-from auvdiag.learn.missions.table import mission_tables
 from auvdiag.messages import AlarmChange, PartsDiagnosis, PartStatus
 from auvdiag.models.model import load_model
 from auvdiag.simulator.dataset import write_dives

@@ -9,9 +9,9 @@ from msgspec import Struct
 from auvdiag import recordings
 from auvdiag.channels import SURFACE_M
 from auvdiag.engine import offline
+from auvdiag.evaluation.conditions import CONDITIONS
 from auvdiag.events import Control, Event, NavSample, Tick
 from auvdiag.learn.labels import NORMAL, Span, spans
-from auvdiag.learn.missions.conditions import CONDITIONS
 from auvdiag.learn.spool import Spool
 from auvdiag.messages import AlarmChange, Diagnosis, PartsDiagnosis, Severity
 from auvdiag.models.model import Model
