@@ -92,6 +92,19 @@ def test_only_true_readings_are_passed_on(data, expected):
     assert readings(data) == expected
 
 
+@pytest.mark.parametrize(
+    ("millivolts", "centiamps", "expected"),
+    [
+        (16_000, [-1120, -1118, -500, 2300], [-11.2, -11.18, -5, 23]),
+        (433, [-1101, -1100, -1101, -1100], []),
+        (433, [-1101, -1100, -800, -1101], [-8, -11.01]),
+    ],
+)
+def test_a_current_is_read_whatever_its_offset_unless_nothing_is_wired(millivolts, centiamps, expected):
+    frames = [frame("SYS_STATUS", voltage_battery=millivolts, current_battery=each) for each in centiamps]
+    assert series(enumerate(frames), "current") == expected
+
+
 def step(n):
     """The messages of one step at 10 Hz. Each reading tells the step's number."""
     ms = 50_000 + 100 * n

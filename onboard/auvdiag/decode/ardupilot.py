@@ -11,9 +11,10 @@ from auvdiag.decode.ardupilot_steps import PWM_STOPPED, SPARE, Steps, Values
 from auvdiag.events import UTC_RANGE_S, AutopilotReport, Utc
 
 UNKNOWN = 0xFFFF
-# Unwired inputs read about 0.43 V and -11 A. No vehicle runs on the one, or charges at the other.
+# An unwired input reads about 0.43 V, on which no vehicle runs.
 MIN_WIRED_V = 1.0
-MIN_WIRED_A = -5.0
+# An unwired input's current wanders by hundredths of an ampere, and any thruster draws more than this.
+WIRED_CHANGE_A = 0.5
 MODES = dict(enumerate(("STABILIZE", "ACRO", "ALT_HOLD", "AUTO", "GUIDED")))
 MODES |= {7: "CIRCLE", 9: "SURFACE", 16: "POSHOLD", 19: "MANUAL", 20: "MOTOR_DETECT", 21: "SURFTRAK"}
 VARIANCES = ("velocity", "position", "depth", "compass")
@@ -32,17 +33,29 @@ UTC_EVERY_S = 10.0
 _SERVO_FUNCTION = re.compile(r"SERVO([1-9]|1[0-6])_FUNCTION")
 
 
-def battery(volts: float, amps: float) -> Values:
-    values: Values = {}
-    if volts >= MIN_WIRED_V:
-        values["voltage"] = volts
-    if amps >= MIN_WIRED_A:
-        values["current"] = amps
-    return values
-
-
 def text_of(data: bytes) -> str:
     return data.partition(b"\0")[0].decode(errors="replace")
+
+
+class Battery:
+    """A current's level does not show whether it is wired: a sound sensor can rest at -11 A, as a bare input
+    does. So it is a reading once there is a power module, which shows in the voltage, or once it moves."""
+
+    def __init__(self) -> None:
+        self._has_current = False
+        self._first_a = math.nan
+
+    def readings(self, volts: float, amps: float) -> Values:
+        """Either is NaN where the autopilot does not measure it."""
+        values: Values = {"voltage": volts} if volts >= MIN_WIRED_V else {}
+        if math.isnan(amps):
+            return values
+        if not self._has_current:
+            self._first_a = amps if math.isnan(self._first_a) else self._first_a
+            self._has_current = bool(values) or abs(amps - self._first_a) > WIRED_CHANGE_A
+        if self._has_current:
+            values["current"] = amps
+        return values
 
 
 class Motors:
@@ -90,7 +103,7 @@ class Autopilot:
 
     def __init__(self, input_name: str) -> None:
         self.steps = Steps(input_name)
-        self.motors = Motors()
+        self.motors, self.battery = Motors(), Battery()
         self.armed: bool | None = None
         self._barometers, self._datum = Barometers(), Datum()
         self._water_hpa, self._water_at = 0.0, -math.inf

@@ -133,7 +133,8 @@ class MavlinkDecoder:
         if extended[0] & ~extended[1] & mav.EXTENDED_SENSOR_LEAK:
             self.autopilot.leak(at)
         volts = math.nan if millivolts == ardupilot.UNKNOWN else millivolts / 1000
-        self._steps.add(ardupilot.battery(volts, math.nan if centiamps == -1 else centiamps / 100), None, at)
+        amps = math.nan if centiamps == -1 else centiamps / 100
+        self._steps.add(self.autopilot.battery.readings(volts, amps), None, at)
         bits = present & enabled & ~healthy
         self.autopilot.report(
             at, unhealthy=tuple(name for bit, name in mav.SENSORS.items() if bits & bit) if bits else ()

@@ -149,7 +149,7 @@ class _Log:
                 outputs = [fields.get(label, 0) for label in OUTPUTS]
                 return autopilot.motors.thrust(outputs, autopilot.armed) | autopilot.condition(None, at)
             case "BAT" | "CURR" if instance == 0:
-                return ardupilot.battery(fields["Volt"], fields["Curr"])
+                return autopilot.battery.readings(fields["Volt"], fields["Curr"])
             case "ARM" | "EV" if (armed := _arming(name, fields)) is not None:
                 autopilot.armed = armed
             case "CTUN":
