@@ -32,6 +32,7 @@ DATAFLASH_SOURCES = [
     ("depth", "BARO", "Alt", -1),
     ("pwm6", "RCOU", "C6", 1),
     ("voltage", "BAT", "Volt", 1),
+    ("current", "BAT", "Curr", 1),
 ]
 
 
@@ -86,7 +87,6 @@ def test_a_real_dataflash_log_matches_pymavlink(data):
     messages = by_pymavlink(data / "ardusub" / "surface.BIN")
     assert_match(events, [it for it in messages if it.get_type() != "BARO" or it.I == 1], DATAFLASH_SOURCES)
     assert not causes(events)
-    assert not series(events, "current")
 
 
 @pytest.fixture(scope="module")
