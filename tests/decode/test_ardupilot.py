@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from auvdiag.decode.ardupilot import Autopilot, Motors
+from auvdiag.decode.ardupilot import Autopilot
+from auvdiag.decode.ardupilot_motors import Motors
 
 HPA_PER_M = 99.3
 # A minute at 4 Hz: afloat, down to 4 m, and back.

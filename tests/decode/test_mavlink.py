@@ -189,6 +189,35 @@ def test_state_is_reported_on_change_and_once_a_second():
     assert reported(timed, "variances") == [(0, variances)]
 
 
+def parameters(**values):
+    return b"".join(
+        frame("PARAM_VALUE", param_id=name.encode(), param_value=it) for name, it in values.items()
+    )
+
+
+def test_a_thruster_moved_to_output_11_arrives_with_its_motor_and_direction():
+    outputs = frame("SERVO_OUTPUT_RAW", servo3_raw=1100, servo10_raw=1100, servo11_raw=1620)
+    timed = [(0, parameters(MOT_3_DIRECTION=-1, SERVO3_FUNCTION=59, SERVO11_FUNCTION=35)), (1, outputs)]
+    assert [sample.values for sample in play(timed)] == [{"pwm11": 1620}]
+    assert reported(timed, "motors") == [(0, {"pwm11": 3})]
+    assert [it for _, it in reported(timed, "directions")] == [{"pwm3": -1}, {}, {"pwm11": -1}]
+
+
+def test_the_outputs_meaning_is_reported_when_it_changes_and_repeated():
+    timed = [(at, heartbeat()) for at in range(14)]
+    timed += [(1.5, parameters(MOT_1_DIRECTION=1)), (2.5, parameters(MOT_1_DIRECTION=1, RC1_MIN=1100))]
+    timed += [(3.5, parameters(MOT_2_DIRECTION=-1, MOT_4_DIRECTION=math.nan))]
+    both = {"pwm1": 1, "pwm2": -1}
+    assert reported(sorted(timed), "directions") == [(1.5, {"pwm1": 1}), (3.5, both), (9, both)]
+    assert not reported(sorted(timed), "motors")
+
+
+@pytest.mark.parametrize(("pwm_type", "direction"), [(0, -1), (9, 1)])
+def test_a_reversed_output_counts_only_where_motors_are_driven_as_servos(pwm_type, direction):
+    timed = [(0, parameters(SERVO1_REVERSED=1, MOT_PWM_TYPE=pwm_type, MOT_1_DIRECTION=-1))]
+    assert reported(timed, "directions") == [(0, {"pwm1": direction})]
+
+
 def test_a_leak_stands_until_the_autopilot_is_out_of_its_failsafe():
     timed = [(at, heartbeat(state=5 if 3 <= at < 60 else 4) + attitude(9 + at)) for at in range(62)]
     timed.insert(3, (2.5, text("Leak Detected", severity=2)))

@@ -144,6 +144,14 @@ def test_the_water_is_the_primary_barometer_and_never_the_hulls(read, primary, e
     assert series(read(log.data, ".BIN"), "pressure") == expected
 
 
+def test_a_dataflash_log_says_what_its_outputs_mean_before_their_first_reading(read):
+    log = DataFlash().add("PARM", 0, Name=b"SERVO11_FUNCTION", Value=35)
+    log.add("PARM", 0, Name=b"MOT_3_DIRECTION", Value=-1).add("PARM", 0, Name=b"SERVO3_FUNCTION", Value=0)
+    report, sample = read(log.add("RCOU", 1, C1=1500, C3=1500, C11=1600).data, ".bin")
+    assert (report.motors, report.directions) == ({"pwm11": 3}, {"pwm11": -1})
+    assert sample.values == {"pwm1": 1500, "pwm11": 1600}
+
+
 def test_arming_is_repeated_with_the_thrust(read):
     log = DataFlash().add("RCOU", 1, C1=1500).add("EV", 2, Id=10).add("RCOU", 3, C1=1600)
     log.add("ARM", 4, ArmState=0).add("RCOU", 5, C1=1500)

@@ -1,16 +1,13 @@
 """ArduPilot's conventions, which its MAVLink streams and its DataFlash logs share."""
 
 import math
-import re
-from collections.abc import Sequence
 from typing import Any
 
-from auvdiag.channels import PWMS, is_running
 from auvdiag.decode.ardupilot_depth import WAIT_S, Barometers, Datum
-from auvdiag.decode.ardupilot_steps import PWM_STOPPED, SPARE, Steps, Values
+from auvdiag.decode.ardupilot_motors import Motors
+from auvdiag.decode.ardupilot_steps import Steps, Values
 from auvdiag.events import UTC_RANGE_S, AutopilotReport, Utc
 
-UNKNOWN = 0xFFFF
 # An unwired input reads about 0.43 V, on which no vehicle runs.
 MIN_WIRED_V = 1.0
 # An unwired input's current wanders by hundredths of an ampere, and any thruster draws more than this.
@@ -18,10 +15,6 @@ WIRED_CHANGE_A = 0.5
 MODES = dict(enumerate(("STABILIZE", "ACRO", "ALT_HOLD", "AUTO", "GUIDED")))
 MODES |= {7: "CIRCLE", 9: "SURFACE", 16: "POSHOLD", 19: "MANUAL", 20: "MOTOR_DETECT", 21: "SURFTRAK"}
 VARIANCES = ("velocity", "position", "depth", "compass")
-# The values of SERVOn_FUNCTION that mean motors 1 to 12.
-MOTOR_FUNCTIONS = frozenset((*range(33, 41), *range(82, 86)))
-# Thrusters under a controller change with nearly every message. A light does not, so many times in a row.
-CHANGES_OF_A_THRUSTER = 3
 # ArduSub repeats "Leak Detected" every 20 s while a probe is wet.
 LEAK_REPEAT_S = 25.0
 # Just under a second, so that every heartbeat is passed on despite jitter.
@@ -29,8 +22,8 @@ REPORT_EVERY_S = 0.9
 # The longest text that ArduPilot sends.
 MAX_TEXT_BYTES = 256
 UTC_EVERY_S = 10.0
-
-_SERVO_FUNCTION = re.compile(r"SERVO([1-9]|1[0-6])_FUNCTION")
+# The outputs' meaning is repeated this often, so that any part of a recording holds it.
+WIRING_EVERY_S = 5.0
 
 
 def text_of(data: bytes) -> str:
@@ -58,46 +51,6 @@ class Battery:
         return values
 
 
-class Motors:
-    """Which outputs drive thrusters. The parameters say, where we hear them. Else 1 to 6 do, and 7 and 8 are
-    two more thrusters or else a light and the camera's tilt, which shows in how they behave."""
-
-    def __init__(self) -> None:
-        self._stated: dict[int, bool] = {}
-        self._has_eight: bool | None = None
-        self._last, self._changes = (0.0, 0.0), 0
-        self._choose()
-
-    def state(self, output: int, function: float) -> None:
-        self._stated[output - 1] = function in MOTOR_FUNCTIONS
-        self._choose()
-
-    def thrust(self, outputs: Sequence[float], armed: bool | None) -> Values:
-        """`outputs` has all sixteen, with zero for those not in use."""
-        pair = outputs[6], outputs[7]
-        both_changed = pair[0] != self._last[0] != 0 and pair[1] != self._last[1] != 0
-        self._last, self._changes = pair, self._changes + 1 if both_changed else 0
-        has_eight = self._has_eight
-        if self._changes >= CHANGES_OF_A_THRUSTER or (
-            has_eight is None and pair == (PWM_STOPPED, PWM_STOPPED)
-        ):
-            has_eight = True
-        elif armed is False and all(pwm in (0, PWM_STOPPED) for pwm in outputs[:6]):
-            has_eight = False if any(is_running(pwm, PWM_STOPPED) for pwm in pair) else has_eight
-        if has_eight != self._has_eight:
-            self._has_eight = has_eight
-            self._choose()
-        return {name: pwm + 0.0 for index, name in self._motors if 0 < (pwm := outputs[index]) < UNKNOWN}
-
-    def _choose(self) -> None:
-        count = 8 if self._has_eight else 6
-        self._motors = [
-            (index, name) for index, name in enumerate(PWMS) if self._stated.get(index, index < count)
-        ]
-        spare = ((PWMS.index(name), key) for key, name in SPARE.items())
-        self._motors += [(index, key) for index, key in spare if not self._stated.get(index, index < count)]
-
-
 class Autopilot:
     """What one autopilot has said so far, and what follows from it. Events gather in `steps`."""
 
@@ -110,14 +63,20 @@ class Autopilot:
         self._leak_at: float | None = None
         self._unreported: dict[str, Any] = {}
         self._gists: dict[str, object] = {}
-        self._reported_at = self._utc_at = -math.inf
+        self._wiring: dict[str, dict[str, int]] = {}
+        self._reported_at = self._utc_at = self._wiring_at = -math.inf
         self._utc_offset_s = 0.0
 
     def parameter(self, name: str, value: float) -> None:
         if name in ("BARO_PRIMARY", "GND_PRIMARY") and value in (0, 1, 2):
             self._barometers.primary = int(value)
-        elif match := _SERVO_FUNCTION.fullmatch(name):
-            self.motors.state(int(match[1]), value)
+        elif math.isfinite(value):
+            self.motors.parameter(name, value)
+
+    @property
+    def is_rewired(self) -> bool:
+        """Whether the outputs' meaning has changed since it was last reported."""
+        return self.motors.wiring != self._wiring
 
     def barometer(self, number: int, hpa: float, celsius: float | None, at: float) -> Values:
         # ArduSub sends a thermometer's reading as a third barometer with no pressure.
@@ -174,6 +133,9 @@ class Autopilot:
             gist = [each >= 1 for each in value.values()] if name == "variances" else value
             if gist != self._gists.get(name):
                 self._gists[name], due = gist, True
+        if self.is_rewired or (due and at - self._wiring_at >= WIRING_EVERY_S):
+            self._wiring, self._wiring_at, due = self.motors.wiring, at, True
+            self._unreported |= self._wiring
         if due:
             self.steps.emit(AutopilotReport(at=at, input=self.steps.input, **self._unreported))
             self._unreported, self._reported_at = {}, at

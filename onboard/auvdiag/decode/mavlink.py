@@ -8,6 +8,7 @@ from typing import Any
 from auvdiag.decode import ardupilot
 from auvdiag.decode import mavlink_messages as mav
 from auvdiag.decode.ardupilot_depth import WAIT_S
+from auvdiag.decode.ardupilot_motors import UNKNOWN
 from auvdiag.decode.ardupilot_steps import Decoded
 from auvdiag.decode.mavlink_frames import Message, Scanner
 from auvdiag.decode.units import GRAVITY
@@ -132,7 +133,7 @@ class MavlinkDecoder:
     ) -> None:
         if extended[0] & ~extended[1] & mav.EXTENDED_SENSOR_LEAK:
             self.autopilot.leak(at)
-        volts = math.nan if millivolts == ardupilot.UNKNOWN else millivolts / 1000
+        volts = math.nan if millivolts == UNKNOWN else millivolts / 1000
         amps = math.nan if centiamps == -1 else centiamps / 100
         self._steps.add(self.autopilot.battery.readings(volts, amps), None, at)
         bits = present & enabled & ~healthy
@@ -146,6 +147,8 @@ class MavlinkDecoder:
 
     def _parameter(self, at: float, value: float, name: bytes) -> None:
         self.autopilot.parameter(ardupilot.text_of(name), value)
+        if self.autopilot.is_rewired:
+            self.autopilot.report(at)
 
     def _first_imu(self, at: float, boot_us: int, x: int, y: int, z: int, instance: int) -> None:
         if not instance and (x or y or z):
@@ -198,6 +201,7 @@ class MavlinkDecoder:
         self._steps.add(values, None, at)
 
     def _outputs(self, at: float, boot_us: int, *fields: int) -> None:
+        # ArduPilot's second port holds outputs 17 to 32, for which there are no channels.
         if not fields[8]:
             thrust = self.autopilot.motors.thrust(fields[:8] + fields[9:], self.autopilot.armed)
             self._steps.add(thrust, self._steps.confirmed(boot_us / 1e6, at), at)
