@@ -6,7 +6,7 @@ DATA ?= $(or $(AUVDIAG_DATA),../shared/data)
 BASE := .venv/base.done
 INSTALLED := .venv/dev.done
 
-.PHONY: demo test test-install lint soak bench
+.PHONY: demo test test-install lint soak bench accuracy
 
 demo: $(BASE)
 	$(AUVDIAG) demo
@@ -31,6 +31,10 @@ soak: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(PYTHON) benchmarks/speed.py $(DATA)
+
+# For options, such as a choice of sets: make accuracy ARGS=--help
+accuracy: $(BASE)
+	$(PYTHON) benchmarks/accuracy.py $(DATA) $(ARGS)
 
 $(PYTHON):
 	$(SYSTEM_PYTHON) -m venv .venv

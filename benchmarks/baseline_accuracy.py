@@ -18,8 +18,8 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.channels import SURFACE_M
 from auvdiag.engine import learning, offline
-from auvdiag.evaluation.scoring import score_dive
 from auvdiag.evaluation.table import mission_tables
+from auvdiag.evaluation.trials import score_dive
 from auvdiag.events import NavSample
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration

@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from auvdiag.commands.options import read_options
-from auvdiag.errors import FileError
+from auvdiag.commands.options import Number, read_options
+from auvdiag.text import printable
 
 if TYPE_CHECKING:
     from auvdiag.recordings import ReadOptions
-
-# The subfolder that holds the logs to learn from, which are never scored.
-LEARN = "learn"
 
 
 def _for_classifiers() -> click.Command:
@@ -27,7 +24,9 @@ class Evaluate(click.Command):
     ) -> click.Context:
         try:
             context = super().make_context(info_name, list(args), parent, **extra)
-            if _holds_missions(context.params["folder"], context.params["model"]):
+            if context.params["leave_out"] or _holds_missions(
+                context.params["folder"], context.params["model"]
+            ):
                 return context
         except click.NoSuchOption:
             pass
@@ -44,18 +43,34 @@ class Evaluate(click.Command):
 
 
 def _holds_missions(folder: Path, model: str | None) -> bool:
+    from auvdiag import recordings
+    from auvdiag.evaluation.folders import LEARN
     from auvdiag.learn import labels
     from auvdiag.models.model import load_model
 
-    if model is None:
-        return (folder / LEARN).is_dir()
-    card = load_model(model).card
-    return card.kind == "navigation" and (card.role == "baseline" or labels.has_table(folder))
+    if model is not None:
+        card = load_model(model).card
+        return card.kind == "navigation" and (card.role == "baseline" or labels.has_table(folder))
+    if (folder / LEARN).is_dir():
+        return True
+    # A classifier needs faults to learn from. Those of vibration may be named in a manifest.
+    paths = recordings.find(folder)
+    faulty = any(span.is_fault for path in paths for span in labels.spans(path, folder))
+    return bool(paths) and not faulty and not any(map(recordings.manifest.row_for, paths))
 
 
 @click.command(cls=Evaluate)
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--model", help="Score this model, a built-in name or a path.")
+@click.option("--leave-out", is_flag=True, help="Leave each dive out in turn, even if faults are labelled.")
+@click.option(
+    "--inject/--no-inject",
+    default=None,
+    help="Inject faults into the healthy logs.  [default: if no fault is labelled]",
+)
+@click.option(
+    "--slip", type=Number(1e-6, 1e6), help="A fin's injected slip, in its command's unit.  [default: 5]"
+)
 @click.option("--as-logged", is_flag=True, help="Leave out the runs at default rates and with loss.")
 @click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Dives or folds to run at once.")
 @click.option("--dask", metavar="ADDRESS", help="Run them on this Dask scheduler's cluster.")
@@ -64,6 +79,9 @@ def _holds_missions(folder: Path, model: str | None) -> bool:
 def command(
     folder: Path,
     model: str | None,
+    leave_out: bool,
+    inject: bool | None,
+    slip: float | None,
     as_logged: bool,
     jobs: int,
     dask: str | None,
@@ -72,40 +90,39 @@ def command(
 ) -> None:
     """Score a model on whole dives: faults named, false alarms and coverage.
 
-    FOLDER's labels.csv says which fault began when; all other time is healthy. Each dive is replayed as
-    logged, at ArduSub's default rates, and with 40% of its packets lost. Logs in FOLDER/learn are not
-    scored: without --model, a baseline is learnt from them under each of those conditions.
+    FOLDER's labels.csv says which fault began when; all other time is healthy. Where no fault is labelled,
+    faults are injected. Without --model, a baseline is learnt from FOLDER/learn, whose logs are not scored.
+    With no such folder, each dive is judged by a baseline learnt from the others. All is done as logged, at
+    ArduSub's default rates, and with 40% of the packets lost.
     """
     import msgspec
 
-    from auvdiag import recordings
     from auvdiag.evaluation.conditions import CONDITIONS
-    from auvdiag.evaluation.scoring import score_file
+    from auvdiag.evaluation.folders import LEARN, open_logs, trials_for
+    from auvdiag.evaluation.injection import SLIP
     from auvdiag.evaluation.table import mission_tables
-    from auvdiag.jobs import as_finished
-    from auvdiag.models.model import load_model
-    from auvdiag.recordings.missions import gather
+    from auvdiag.evaluation.trials import run_trials
 
     folder = folder.absolute()
-    found = [path for path in recordings.find(folder) if not path.is_relative_to(folder / LEARN)]
-    paths = [path for mission in gather(found, together=False) for path in mission.paths]
-    paths = [path for path in paths if recordings.identify(path, options).kind != "vibration"]
-    if not paths:
-        raise FileError(folder, f"it holds no navigation recordings to score, outside {LEARN}/")
-    names = list(CONDITIONS)[: 1 if as_logged else None]
-    if model:
-        graphs = dict.fromkeys(names, load_model(model).graph)
-    else:
-        from auvdiag.learn.sources import learn_files
-
-        graphs = {
-            name: learn_files([folder / LEARN], options, "baseline", condition=CONDITIONS[name]).graph
-            for name in names
-        }
-    finished = dict(as_finished(score_file, [(path, folder, options, graphs) for path in paths], jobs, dask))
-    scores = {name: [finished[index][name] for index in range(len(paths))] for name in names}
+    if leave_out and (model or (folder / LEARN).is_dir()):
+        raise click.UsageError(f"--leave-out learns its own models, so it takes no --model or {LEARN}/.")
+    logs = open_logs(folder, options)
+    if inject is None:
+        inject = not any(log.faults for log in logs)
+    trials = trials_for(folder, logs, options, model, (slip or SLIP) if inject else None)
+    results = run_trials(trials, list(CONDITIONS)[: 1 if as_logged else None], jobs, dask)
+    scores = {name: [dive for trial in each for dive in trial] for name, each in results.items()}
     if as_json:
         click.echo(msgspec.json.encode(scores))
         return
-    sections = (f"{name.capitalize()}\n\n{mission_tables(dives)}" for name, dives in scores.items())
-    click.echo("\n\n".join([f"{len(paths)} recordings. In brackets: 95% intervals.", *sections]))
+    dives = [dive for trial in trials for dive in trial.dives]
+    notes = [f"{len(logs)} recordings. In brackets: 95% intervals."]
+    notes += [f"One dive, counted once: {', '.join(log.name for log in it)}." for it in dives if len(it) > 1]
+    notes += [
+        f"{log.name} is the only dive, so it is learnt up to {log.from_s:.0f} s and judged from there. "
+        "That flatters the result: other days differ more."
+        for log, *_ in dives
+        if log.from_s > (options.from_s or 0.0)
+    ]
+    sections = (f"{name.capitalize()}\n\n{mission_tables(each)}" for name, each in scores.items())
+    click.echo("\n\n".join(["\n".join(printable(note, 2000) for note in notes), *sections]))

@@ -1,4 +1,6 @@
-"""Scores a model on whole dives, in which faults begin part-way or never.
+"""Scores a model on whole dives, in which faults begin part-way, are injected, or never come.
 
-`conditions` degrades a log, `scoring` replays one and judges its alarms, and `table` adds them up.
+`logs` holds a recording with the truth about it, and `conditions` degrades it. `folds` leaves dives out, and
+`injection` edits commands. `transcript` replays, `scoring` judges what was said, and `trials` joins them all.
+`totals` adds scores up for `table`. Only `folders` reads files; the rest works on events.
 """

@@ -17,6 +17,7 @@ DEFAULT_RATES_HZ = {
 # A reading that is early by this share of a period is on time, since clocks jitter.
 EARLY_SHARE = 0.1
 LOST_SHARE = 0.4
+AS_LOGGED = "as logged"
 
 Condition = Callable[[Iterable[Event]], Iterable[Event]]
 
@@ -57,7 +58,7 @@ def with_loss(events: Iterable[Event]) -> Iterator[Event]:
 
 
 CONDITIONS: dict[str, Condition] = {
-    "as logged": as_logged,
+    AS_LOGGED: as_logged,
     "default rates": at_default_rates,
     f"{LOST_SHARE:.0%} lost": with_loss,
 }
