@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from click.testing import CliRunner
@@ -47,6 +48,21 @@ def test_time_that_labels_call_faulty_is_left_out(folder, tmp_path):
         "from 74 s in 2 recordings"
         in baseline(str(tmp_path / "logs"), "--out", str(tmp_path / "m.onnx")).output
     )
+
+
+def test_a_fault_that_begins_after_the_recording_ends_is_refused_unless_to_cut_it_off(folder, tmp_path):
+    logs = str(shutil.copytree(folder / "dives" / "normal", tmp_path / "logs"))
+    (tmp_path / "labels.csv").write_text("file,from_s,label\nnormal_000.csv,50,leak\n")
+    error = baseline(logs, "--out", str(tmp_path / "m.onnx")).exception
+    assert "leak begins at 50 s, but normal_000.csv ends after 4" in str(error)
+    assert baseline(logs, "--to", "40", "--out", str(tmp_path / "m.onnx")).exit_code == 0
+
+
+def test_navigation_is_learnt_with_no_temporary_file_and_beside_notes(folder, tmp_path, monkeypatch):
+    logs = shutil.copytree(folder / "dives" / "normal", tmp_path / "logs")
+    (logs / "notes.csv").write_text("dive,remark\n1,calm\n")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no room"))
+    assert "in 2 recordings" in baseline(str(logs), "--out", str(tmp_path / "m.onnx")).output
 
 
 def test_a_model_of_another_kind_is_replaced_only_by_force(folder, tmp_path):

@@ -46,6 +46,46 @@ def test_recordings_are_found_in_natural_order(tmp_path):
     assert [path.name for path in recordings.find(tmp_path)] == ["x.wav", "d2.CSV", "d10.csv"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Remember to grease the O-rings\n",
+        "date,diver,remark\n2024-06-01,Ann,calm\n2024-06-02,Ann,calm\n",
+        "dive;notes\n1;ok\n2;ok\n3;ok\n",
+        "dive,depth,minutes,volts,notes\n1,12,30,15.2,weed\n2,8,25,15.9,\n3,9,41,14.8,strong tide\n",
+        "date,time,depth,notes\n2024-06-01,10:30,12,weed\n2024-06-02,09:15,8,strong tide\n",
+    ],
+)
+def test_a_table_of_notes_is_passed_over_and_that_is_said_once(tmp_path, caplog, text):
+    (tmp_path / "june.csv").write_text(text)
+    assert recordings.find(tmp_path) == recordings.find(tmp_path) == []
+    assert caplog.text.count("june.csv: passed over") == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "\0" * 500,
+        "t,depth\n",
+        "time,depth,roll\n",
+        "t,depth\nsensor error,retrying\nbus fault,gave up\n",
+        "Logger v2\nClock,Z,Mode\n" + "".join(f"{n},1.5,AUTO\n" for n in range(9)),
+        "Clock,Wet,Armed\n" + "".join(f"{n},false,true\n" for n in range(9)),
+        "Clock,Mode,State\n" + "".join(f"{n},AUTO,step {n}\n" for n in range(400)),
+    ],
+    ids=range(8),
+)
+def test_a_log_that_is_damaged_or_needs_a_profile_is_still_found(tmp_path, text):
+    (tmp_path / "notes.csv").write_text(text)
+    assert recordings.find(tmp_path) == [tmp_path / "notes.csv"]
+
+
+def test_a_manifests_name_may_be_in_any_case(tmp_path):
+    (tmp_path / "Manifest.CSV").write_text("File,Scale\na.wav,0.5\n")
+    assert recordings.manifest.number_for(tmp_path / "a.wav", "scale") == 0.5
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".wav", ".tlog", ".BIN", ".png"])
 @pytest.mark.parametrize("size", [None, 0, 5000])
 def test_a_missing_empty_or_random_file_is_refused_by_name(tmp_path, suffix, size):

@@ -8,7 +8,7 @@ from auvdiag_training.dataset import load_dataset
 def listed(root, *folders, **options):
     for folder in folders:
         (root / folder).mkdir(parents=True, exist_ok=True)
-        (root / folder / "dive.csv").write_text("t,depth\n0,1\n1,2\n")
+        (root / folder / "dive.csv").write_text("t,depth\n0,1\n50,2\n")
     return load_dataset(root, ReadOptions(), **options)
 
 
@@ -61,3 +61,9 @@ def test_a_labels_file_times_faults_and_leaves_out_two_at_once(tmp_path):
     assert mixed == [(0, "normal"), (10, "leak"), (40, "weed")]
     assert dataset.recordings[0].spans[1].to_s == 30
     assert corrected == [(0, "weed"), (5, "normal"), (8, "weed")]
+
+
+def test_a_fault_that_begins_after_the_recording_ends_is_refused(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,from_s,label\ndive.csv,60,leak\n")
+    with pytest.raises(FileError, match=r"leak begins at 60 s, but dive\.csv ends after 50\.0 s"):
+        listed(tmp_path, "")

@@ -1,7 +1,7 @@
 """A labelled folder in memory: a folder per label, or any layout with a labels.csv."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from auvdiag import recordings
 from auvdiag.errors import FileError
 from auvdiag.events import NavSample, VibPacket
-from auvdiag.learn.labels import IGNORE, NORMAL, Span, has_table, spans
+from auvdiag.learn.labels import IGNORE, NORMAL, Span, check_onsets, has_table, spans
 from auvdiag.recordings import ReadOptions, manifest
 from auvdiag_training import haizhe
 from auvdiag_training.costs import Costs, cost_matrix, read_costs
@@ -149,10 +149,15 @@ def _list(folder: Path) -> Iterator[tuple[Path, Recording]]:
 
 def _unmixed(found: list[Span]) -> tuple[Span, ...]:
     """A classifier gives one label, so time with two different faults is left out."""
-    edges = sorted({time_s for span in found for time_s in (span.from_s, span.to_s)})
+    changes = defaultdict[float, Counter[str]](Counter)
+    for span in found:
+        changes[span.from_s][span.label] += 1
+        changes[span.to_s][span.label] -= 1
     pieces: list[Span] = []
-    for from_s, to_s in pairwise(edges):
-        label, *others = {span.label for span in found if span.from_s <= from_s < span.to_s} or {IGNORE}
+    standing = Counter[str]()
+    for from_s, to_s in pairwise(sorted(changes)):
+        standing += changes[from_s]
+        label, *others = standing or [IGNORE]
         if pieces and not others and (pieces[-1].label, pieces[-1].to_s) == (label, from_s):
             from_s = pieces.pop().from_s
         if not others and label != IGNORE:
@@ -192,6 +197,8 @@ def _read(listed: dict[Path, Recording], kind: str, options: ReadOptions) -> Ite
                 raise FileError(path, f"holds no {kind} data")
             # Labels count from the start of the file, whatever part of it was selected.
             start = next(recordings.read(path, structs.replace(options, from_s=None, to_s=None))).at
+            if options.to_s is None:
+                check_onsets(path, each.at - start)
             timed = tuple(Span(start + it.from_s, start + it.to_s, it.label) for it in recording.spans)
             yield structs.replace(recording, spans=timed, packed=msgspec.msgpack.encode(samples))
             advance()

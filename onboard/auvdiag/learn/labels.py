@@ -2,40 +2,33 @@
 
 import math
 import os
-from functools import lru_cache
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from auvdiag.decode.cells import Numbers
+from auvdiag.decode.header import key
 from auvdiag.errors import FileError
-from auvdiag.recordings import manifest
+from auvdiag.learn.label_table import IGNORE, KNOWN_FAULTS, NORMAL, OUR_LABELS, Span, rows_for
+from auvdiag.recordings.side_tables import LABELS as NAME
+from auvdiag.recordings.side_tables import entries, read_table, table_in
 
-NAME = "labels.csv"
-NORMAL, IGNORE = "normal", "ignore"
-# A folder of one of these names holds that fault, whatever lies beside it.
-KNOWN_FAULTS = frozenset(
-    "no_thrust weak_thrust fouled reversed no_power stuck added_weight lost_weight depth_sensor_bias "  # noqa: SIM905
-    "high_resistance low_battery leak overheating capsized sinking disarmed_at_depth".split()
-)
+__all__ = [
+    "IGNORE",
+    "KNOWN_FAULTS",
+    "NAME",
+    "NORMAL",
+    "Span",
+    "check_onsets",
+    "folder_label",
+    "has_table",
+    "spans",
+]
 
-
-class Span(Struct, frozen=True):
-    """Seconds from the recording's start, up to but not including `to_s`."""
-
-    from_s: float
-    to_s: float
-    label: str
-    part: str | None = None
-    # The fault's size, where a column of that name gives it: for a thruster, the share of thrust left.
-    size: float | None = None
-    # Every cell of its row, by lower-case title.
-    cells: dict[str, str] = {}
-
-    @property
-    def is_fault(self) -> bool:
-        return self.label not in (NORMAL, IGNORE)
+_SPREADSHEET = re.compile(r"labels?\.(xlsx?|ods|numbers)", re.IGNORECASE)
 
 
 def spans(path: Path, root: Path | None = None) -> list[Span]:
@@ -43,18 +36,33 @@ def spans(path: Path, root: Path | None = None) -> list[Span]:
 
     `root` is the folder that the user named. Below it, any folder beside one called `normal` names a fault.
     """
-    rows = _rows_for(Path(os.path.abspath(path)))
+    path = Path(os.path.abspath(path))
+    _refuse_misnamed(path, Path(os.path.abspath(root)) if root else path.parent)
+    rows = _listing(path)[1]
     ignored = [row for row in rows if row.label == IGNORE]
-    faults = [piece for row in rows if row.is_fault for piece in _without(row, ignored)]
+    taken = _Time(ignored)
+    faults = [piece for row in rows if row.is_fault for piece in taken.outside(row)]
     label = folder_label(path, root)
     # Rows that give the folder's own fault say when it was there.
     rest = Span(0.0, math.inf, NORMAL if any(row.label == label for row in rows) else label)
     stated = [] if rest.label == NORMAL else [row for row in rows if row.label == NORMAL]
-    healthy = [
-        piece for at, row in enumerate(stated) for piece in _without(row, ignored + faults + stated[:at])
-    ]
-    found = ignored + faults + healthy + _without(rest, ignored + faults + healthy)
+    found, taken = ignored + faults, _Time(ignored + faults)
+    for row in (*stated, rest):
+        found += taken.outside(row)
+        taken.add(row)
     return sorted(found, key=lambda span: span.from_s)
+
+
+def check_onsets(path: Path, length_s: float) -> None:
+    """Raises FileError for a fault that begins after the recording's end, and so would be lost."""
+    table, rows = _listing(Path(os.path.abspath(path)))
+    for row in rows:
+        if row.is_fault and row.from_s > length_s:
+            raise FileError(
+                table,
+                f"{row.label} begins at {row.from_s:g} s, but {path.name} ends after {length_s:.1f} s; "
+                "times count in seconds from the recording's start",
+            )
 
 
 def folder_label(path: Path, root: Path | None = None) -> str:
@@ -62,89 +70,63 @@ def folder_label(path: Path, root: Path | None = None) -> str:
     path = Path(os.path.abspath(path))
     top = Path(os.path.abspath(root)) if root else path.parent
     for folder in path.parents:
-        if folder.name.lower() == NORMAL:
+        if (ours := OUR_LABELS.get(key(folder.name), IGNORE)) != IGNORE:
+            return ours
+        if folder == top or not folder.is_relative_to(top):
             break
-        below = folder != top and folder.is_relative_to(top)
-        if folder.name in KNOWN_FAULTS or (below and _holds_normal(folder.parent)):
+        if any(it.name.lower() == NORMAL and it.is_dir() for it in entries(folder.parent, NORMAL)):
             return folder.name
-        if not below:
-            break
     return NORMAL
 
 
 def has_table(folder: Path) -> bool:
     """Whether a labels.csv lies in, above or below a folder."""
     folder = Path(os.path.abspath(folder))
-    return any((each / NAME).is_file() for each in folder.parents) or any(folder.rglob(NAME))
+    if any(table_in(each, NAME) for each in (folder, *folder.parents)):
+        return True
+    _refuse_misnamed(folder / NAME, folder)
+    return any(path.name.lower() == NAME for path in folder.rglob("*"))
 
 
-def _holds_normal(folder: Path) -> bool:
-    return any(child.name.lower() == NORMAL and child.is_dir() for child in folder.iterdir())
+class _Time:
+    """The union of spans, as the edges of its stretches in order."""
+
+    def __init__(self, covered: Iterable[Span]) -> None:
+        self._edges: list[float] = []
+        for span in covered:
+            self.add(span)
+
+    def add(self, span: Span) -> None:
+        first, last = bisect_left(self._edges, span.from_s), bisect_right(self._edges, span.to_s)
+        # An odd count of edges before a time puts that time within a stretch.
+        self._edges[first:last] = [span.from_s][first % 2 :] + [span.to_s][last % 2 :]
+
+    def outside(self, span: Span) -> list[Span]:
+        first, last = bisect_right(self._edges, span.from_s), bisect_left(self._edges, span.to_s)
+        edges = [span.from_s, *self._edges[first:last], span.to_s][first % 2 :]
+        return [replace(span, from_s=a, to_s=b) for a, b in zip(edges[::2], edges[1::2], strict=False)]
 
 
-def _without(span: Span, holes: list[Span]) -> list[Span]:
-    pieces, start_s = [], span.from_s
-    for hole in sorted(holes, key=lambda hole: hole.from_s):
-        pieces.append((start_s, min(hole.from_s, span.to_s)))
-        start_s = max(start_s, hole.to_s)
-    pieces.append((start_s, span.to_s))
-    return [replace(span, from_s=begin, to_s=end) for begin, end in pieces if begin < end]
-
-
-def _rows_for(path: Path) -> list[Span]:
-    """From the nearest table that lists the file, by its path from there or by its bare name."""
+def _listing(path: Path) -> tuple[Path | None, list[Span]]:
+    """The nearest table that lists the file, by its path from there or by its bare name, and its rows."""
     for folder in path.parents:
-        table = folder / NAME
-        if table.is_file():
-            status = table.stat()
-            rows = _load(table, (status.st_mtime_ns, status.st_size))
-            if found := rows.get(path.relative_to(folder).as_posix()):
-                return found
-    return []
+        if (table := table_in(folder, NAME)) and (rows := rows_for(table, path)):
+            return table, rows
+    return None, []
 
 
-@lru_cache(maxsize=8)
-def _load(table: Path, _version: tuple[int, int]) -> dict[str, list[Span]]:
-    rows: dict[str, list[Span]] = {}
-    lines, numbers = list(manifest.read_rows(table)), Numbers()
-    numbers.learn(row.get(column, "") for _, row in lines for column in ("from_s", "to_s", "size"))
-    for line, row in lines:
-        if any(row.values()):
-            try:
-                rows.setdefault(_locate(table.parent, row["file"]), []).append(_span(row, numbers))
-            except ValueError as error:
-                raise FileError(table, f"line {line}: {error}") from None
-    return rows
+def _refuse_misnamed(path: Path, top: Path) -> None:
+    """Looks from the recording's folder up to the one above `top`, for labels that would not be read."""
+    if any(table_in(folder, NAME) for folder in path.parents):
+        return
+    for folder in path.parents:
+        if folder.is_relative_to(top.parent):
+            for misnamed in filter(_holds_labels, entries(folder, "label")):
+                raise FileError(misnamed, f"labels are read only from {NAME}; save it as that")
 
 
-def _locate(folder: Path, cell: str) -> str:
-    """A misspelt name must not pass, since the recording that it meant would be learnt as healthy."""
-    name = Path(cell.replace("\\", "/"))
-    if (folder / name).is_file():
-        return Path(os.path.relpath(folder / name, folder)).as_posix()
-    found = [path for path in folder.rglob("*") if path.name == cell]
-    if len(found) != 1:
-        raise ValueError(f"{cell!r} is the name of {'several files' if found else 'no file'} in its folder")
-    return found[0].relative_to(folder).as_posix()
-
-
-def _span(row: dict[str, str], numbers: Numbers) -> Span:
-    label = row.get("label", "")
-    if not label:
-        raise ValueError("it has no label")
-    times = []
-    for column, default in (("from_s", 0.0), ("to_s", math.inf)):
-        seconds = _number(row[column], numbers) if row.get(column) else default
-        if seconds is None or seconds < 0:
-            raise ValueError(f"{column}, {row[column]!r}, is not a number of seconds")
-        times.append(seconds)
-    if times[0] >= times[1]:
-        raise ValueError("to_s must be later than from_s")
-    label = label.lower() if label.lower() in (NORMAL, IGNORE, *KNOWN_FAULTS) else label
-    return Span(
-        times[0], times[1], label, row.get("part") or None, _number(row.get("size", ""), numbers), row
-    )
-
-
-def _number(cell: str, numbers: Numbers) -> float | None:
-    return value if numbers.is_number(cell) and math.isfinite(value := numbers.read(cell)) else None
+def _holds_labels(path: Path) -> bool:
+    if re.fullmatch(r"labels?(\W.*)?\.(csv|tsv|txt)", path.name, re.IGNORECASE):
+        with suppress(FileError, OSError):
+            return "label" in map(key, read_table(path).titles)
+    return bool(_SPREADSHEET.fullmatch(path.name))

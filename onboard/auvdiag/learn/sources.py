@@ -1,6 +1,7 @@
 """From the files and folders that a user names to a baseline."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +11,7 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event, VibPacket
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
-from auvdiag.learn.labels import NORMAL, Span, spans
+from auvdiag.learn.labels import NORMAL, Span, check_onsets, spans
 from auvdiag.learn.spool import Spool
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
@@ -41,7 +42,8 @@ def learn_files(
         raise AuvdiagError("--ignore is for navigation channels, and these recordings hold vibration")
     for note in dict.fromkeys(note for path in chosen for note in identities[path].notes):
         logging.getLogger(__name__).warning(printable(note, 2000))
-    spool = Spool()
+    # On a vehicle, a temporary file would take its room from the recorder. Vibration is too large for memory.
+    spool = Spool(in_memory=kind == "navigation")
     logs = [
         (path.name, spool.keep(condition(events)))
         for path in chosen
@@ -73,15 +75,14 @@ def _healthy_spans(named: Sequence[Path]) -> dict[Path, list[Span]]:
 
 def _select(path: Path, healthy: list[Span], options: ReadOptions, kind: str) -> Iterator[Iterator[Event]]:
     """The events of each span, from one reading of the file."""
-    start_at = None
+    start_at, now_s, starts_s = None, 0.0, [span.from_s for span in healthy]
 
     def span_of(event: Event) -> Span | None:
-        nonlocal start_at
+        nonlocal start_at, now_s
         start_at = event.at - (options.from_s or 0.0) if start_at is None else start_at
-        for span in healthy:
-            if span.from_s <= event.at - start_at < span.to_s:
-                return span
-        return None
+        now_s = event.at - start_at
+        span = healthy[bisect_right(starts_s, now_s) - 1]
+        return span if span.from_s <= now_s < span.to_s else None
 
     def is_wanted(event: Event) -> bool:
         if type(event) is VibPacket:
@@ -91,3 +92,5 @@ def _select(path: Path, healthy: list[Span], options: ReadOptions, kind: str) ->
     for span, events in groupby(recordings.read_warning(path, options), span_of):
         if span:
             yield filter(is_wanted, events)
+    if options.to_s is None:
+        check_onsets(path, now_s)

@@ -1,10 +1,14 @@
-"""Events that are parsed once and gone through many times, with none kept in memory."""
+"""Events that are parsed once and gone through many times, kept packed."""
 
+import io
 import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import IO
+
+import zstandard
 
 from auvdiag.events import Event
 
@@ -15,23 +19,23 @@ BATCH = 2_000
 class Spool:
     """A nameless temporary file, shared by recordings so that a season's logs need one descriptor."""
 
-    def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, in_memory: bool = False) -> None:
+        self.file: IO[bytes] = io.BytesIO() if in_memory else tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self.file.close)
 
     def keep(self, events: Iterable[Event]) -> "Spooled":
-        offsets, source = [], iter(events)
+        places, source = [], iter(events)
         while batch := list(islice(source, BATCH)):
-            offsets.append(self.file.seek(0, 2))
-            pickle.dump(batch, self.file)
-        return Spooled(self, offsets)
+            packed = zstandard.compress(pickle.dumps(batch), 1)
+            places.append((self.file.seek(0, 2), self.file.write(packed)))
+        return Spooled(self, places)
 
 
 class Spooled:
-    def __init__(self, spool: Spool, offsets: list[int]) -> None:
-        self._spool, self._offsets = spool, offsets
+    def __init__(self, spool: Spool, places: list[tuple[int, int]]) -> None:
+        self._spool, self._places = spool, places
 
     def __iter__(self) -> Iterator[Event]:
-        for offset in self._offsets:
+        for offset, size in self._places:
             self._spool.file.seek(offset)
-            yield from pickle.load(self._spool.file)
+            yield from pickle.loads(zstandard.decompress(self._spool.file.read(size)))

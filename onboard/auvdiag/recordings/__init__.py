@@ -1,11 +1,12 @@
 """Recordings in any format, as a stream of events. Memory does not grow with the file."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from auvdiag.errors import FileError
 from auvdiag.events import Event, NavSample, Sample, Skipped, VibPacket
-from auvdiag.recordings import bag, manifest
+from auvdiag.recordings import bag, manifest, table
 from auvdiag.recordings.chunks import INPUT, compression_damage, natural, plain_name
 from auvdiag.recordings.formats import FORMATS, format_of
 from auvdiag.recordings.options import Identity, NeedsProfileError, ReadOptions
@@ -26,8 +27,6 @@ __all__ = [
 ]
 
 DEFAULTS = ReadOptions()
-# These speak of the recordings round them, and are none themselves.
-SIDE_TABLES = (manifest.NAME, "labels.csv")
 
 
 def identify(path: Path | str, options: ReadOptions = DEFAULTS) -> Identity:
@@ -54,9 +53,7 @@ def read_warning(path: Path | str, options: ReadOptions = DEFAULTS) -> Iterator[
             count, cause = count + event.count, cause or event.cause
         yield event
     if count:
-        import logging
-
-        logging.getLogger(__name__).warning(printable(f"{path}: {count} skipped; the first: {cause}"))
+        _warn(f"{path}: {count} skipped; the first: {cause}")
 
 
 def in_g(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> bool:
@@ -71,7 +68,13 @@ def in_g(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> bool:
 
 
 def find(folder: Path | str) -> list[Path]:
-    """The recordings at any depth under a folder, with dive_2 before dive_10. Hidden files are left out."""
+    """The recordings at any depth under a folder, with dive_2 before dive_10. Hidden files are left out.
+
+    So is a table of notes, with a warning.
+    """
+    from auvdiag.recordings.side_tables import LABELS, MANIFEST
+    from auvdiag.recordings.table.notes import is_notes
+
     folder = Path(folder)
     if not folder.is_dir():
         raise FileError(folder, "no such folder")
@@ -79,14 +82,28 @@ def find(folder: Path | str) -> list[Path]:
         return [folder]
     found: list[Path] = []
     for path in sorted(folder.iterdir(), key=natural):
-        if path.name.startswith(".") or path.name.lower() in SIDE_TABLES:
+        if path.name.startswith(".") or path.name.lower() in (LABELS, MANIFEST):
             continue
         if path.is_dir():
             leads_back = folder.resolve().is_relative_to(path.resolve())
             found += [] if leads_back else find(path)
-        elif any(plain_name(path).suffix.lower() in each.SUFFIXES for each in FORMATS):
+        elif (suffix := plain_name(path).suffix.lower()) in table.SUFFIXES and is_notes(path):
+            _pass_over(path.absolute())
+        elif any(suffix in each.SUFFIXES for each in FORMATS):
             found.append(path)
     return found
+
+
+@cache
+def _pass_over(path: Path) -> None:
+    """Said once, however often a command searches the folder."""
+    _warn(f"{path}: passed over, since it holds notes and no series of readings")
+
+
+def _warn(text: str) -> None:
+    import logging
+
+    logging.getLogger(__name__).warning(printable(text))
 
 
 def _with_compression_damage(events: Iterator[Event], path: Path) -> Iterator[Event]:
