@@ -56,6 +56,28 @@ def test_a_table_with_no_header_gets_a_draft_with_numbered_columns(tmp_path):
     assert [(it["name"], round(it["rate_hz"])) for it in found["channels"]] == [("column2", 10)]
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (",Clock,Water depth", "{n},{ms},2.5"),
+        ('"","Clock","Water depth"', '"{n}",{ms},2.5'),
+        (",Unnamed: 0,Clock,Water depth", "{n},{n},{ms},2.5"),
+        (",Water depth", "2024-06-01 10:00:0{s},2.5"),
+        (",Water depth", "{s},2.5"),
+        (",Clock,Water depth\n-,ms,m", "{n},{ms},2.5"),
+        (",Water depth,Clock", "{n},{sinking},{ms}"),
+        ("Clock,Water depth,Water depth", "{ms},2.5,9"),
+    ],
+)
+def test_its_draft_reads_a_table_whose_columns_lack_a_name_or_share_one(tmp_path, header, row):
+    rows = [row.format(n=n, ms=200 * n, s=n / 5, sinking=(n + 21) / 20) for n in range(30)]
+    (tmp_path / "log.csv").write_text("\n".join([header, *rows, ""]))
+    found = json.loads(inspect(tmp_path / "log.csv", "--json").output)
+    assert [(it["name"], it["readings"], round(it["rate_hz"]), it["high"]) for it in found["channels"]] == [
+        ("depth", 30, 5, 2.5)
+    ]
+
+
 def test_it_overwrites_nothing(tmp_path):
     (tmp_path / "log.csv").write_text(FOREIGN)
     assert isinstance(inspect(tmp_path / "log.csv", "--out", tmp_path / "log.csv").exception, FileExistsError)

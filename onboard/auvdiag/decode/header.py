@@ -15,6 +15,8 @@ from auvdiag.errors import MalformedError
 TIME_TITLE = re.compile(r"(t|time|time_?stamp|date_?time|elapsed|time_boot)(_(?P<unit>[mun]?s))?")
 # A plain number or a control character: such a line is a damaged row, not a header.
 _NO_TITLE = re.compile(r"^-?\d+\.\d+$|[\x00-\x08]")
+# Names a column by its place, for one whose title is empty or not its alone.
+_BY_PLACE = re.compile(r"column([1-9][0-9]{0,5})")
 _BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -71,6 +73,8 @@ def match_header(line: str, profile: Profile | None, time: Time | None = None) -
             chosen = _recognise(keys) or _native(titles, separator, time)
         else:
             wanted = _wanted(profile)
+            if wanted & keys:
+                keys |= {f"column{number}" for number in range(1, len(titles) + 1)}
             chosen = profile if 2 * len(wanted & keys) > len(wanted) or _has_core(profile, keys) else None
         if chosen is not None:
             return lay_out(titles, separator, chosen)
@@ -81,15 +85,15 @@ def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
     keys = [key(title) for title in titles]
 
     def find(column: str) -> int:
-        count = keys.count(key(column))
-        if count != 1:
-            raise MalformedError(f"the header has {count or 'no'} columns named {column!r}")
-        return keys.index(key(column))
+        places = _places(column, keys)
+        if len(places) != 1:
+            raise MalformedError(f"the header has {len(places) or 'no'} columns named {column!r}")
+        return places[0]
 
     time_index, seq_index = (it if it is None else find(it) for it in (profile.time.column, profile.time.seq))
 
     def find_all(*columns: str) -> tuple[int, ...]:
-        lacking = profile.optional and any(key(column) not in keys for column in columns)
+        lacking = profile.optional and not all(_places(column, keys) for column in columns)
         return () if lacking else tuple(map(find, columns))
 
     mode_index = next(iter(find_all(*filter(None, [profile.mode_column()]))), None)
@@ -109,6 +113,14 @@ def lay_out(titles: Sequence[str], separator: str, profile: Profile) -> Layout:
     return Layout(
         profile, separator, tuple(titles), tuple(sources), time_index, seq_index, mode_index, quaternion
     )
+
+
+def _places(column: str, keys: Sequence[str]) -> list[int]:
+    """The indices of the columns that a profile's name for one may mean."""
+    wanted = key(column)
+    if wanted not in keys and (match := _BY_PLACE.fullmatch(wanted)) and int(match[1]) <= len(keys):
+        return [int(match[1]) - 1]
+    return [index for index, each in enumerate(keys) if each == wanted]
 
 
 def _passed_through(title: str, index: int) -> Source:

@@ -2,11 +2,12 @@
 
 from itertools import pairwise
 from pathlib import Path
+from statistics import median_low
 
 from auvdiag import recordings
 from auvdiag.channels import CHANNELS, MAX_CHANNELS
 from auvdiag.decode import units
-from auvdiag.decode.header import channel_named, key
+from auvdiag.decode.header import key
 from auvdiag.decode.profile import FOLDER, VERSION, builtin_profiles
 from auvdiag.errors import FileError
 from auvdiag.inspection.guesses import SIGNS, guess_channel, quote, split_unit, toml_key
@@ -46,7 +47,11 @@ def draft_profile(path: Path, options: ReadOptions) -> str:
 def _draft_table(table: TextTable, rate_hz: float | None) -> str:
     if not table.rows:
         raise FileError(table.path, "it has no rows of numbers")
-    titles = [title or f"column{number}" for number, title in enumerate(table.titles, 1)]
+    keys = [key(title) for title in table.titles]
+    titles = [
+        title if key(title) and keys.count(key(title)) == 1 else f"column{number}"
+        for number, title in enumerate(table.titles, 1)
+    ]
     lines = [PREAMBLE]
     if not any(table.titles):
         lines.append(f"columns = [{', '.join(map(quote, titles))}]")
@@ -59,7 +64,8 @@ def _draft_table(table: TextTable, rate_hz: float | None) -> str:
         lines.append(f"seq = {quote(titles[seq_index])}")
     lines += ["", "[channels]"]
     numeric = [it for it in range(table.width) if it not in (time_index, seq_index) and table.column(it)]
-    guesses = {index: guess_channel(titles[index]) for index in numeric}
+    numeric = [it for it in numeric if not _is_row_number(table, it)]
+    guesses = {index: guess_channel(table.titles[index] or titles[index]) for index in numeric}
     taken: set[str] = set()
     # Ours first, so that the limit on channels falls on the others.
     for index in sorted(numeric, key=lambda it: guesses[it][0] not in CHANNELS):
@@ -77,11 +83,23 @@ def _time_index(table: TextTable) -> int | None:
     if (index := table.time_index()) is not None:
         return index
     for index in range(table.width):
+        if _is_row_number(table, index):
+            continue
         column = table.column(index)
         rises = len(column) > 2 and all(earlier < later for earlier, later in pairwise(column))
-        if (rises and not channel_named(table.titles[index])) or table.rows[0][index].count(":") >= 2:
+        if (rises and guess_channel(table.titles[index])[0] not in CHANNELS) or table.rows[0][index].count(
+            ":"
+        ) >= 2:
             return index
     return None
+
+
+def _is_row_number(table: TextTable, index: int) -> bool:
+    """Whether it is the index that pandas or R writes, which has no name in a header that names the rest."""
+    title, column = table.titles[index], table.column(index)
+    if not any(table.titles) or (title and not title.startswith("Unnamed: ")) or len(column) < 2:
+        return False
+    return median_low(later - earlier for earlier, later in pairwise(column)) == 1
 
 
 def _time(table: TextTable, titles: list[str], index: int | None, rate_hz: float | None) -> list[str]:

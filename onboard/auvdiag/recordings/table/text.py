@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
+from auvdiag.decode import units
 from auvdiag.decode.cells import MAX_LINE, Lines, Numbers, is_blank, split
 from auvdiag.decode.clocks import Clock
 from auvdiag.decode.header import TIME_TITLE, name_and_unit
@@ -146,10 +147,16 @@ def _titles(above: list[str], separator: str, width: int) -> list[str]:
     """The fullest line of the rows' width above them. One that names a time wins over a line of units."""
     candidates = [_cells(line.lstrip("# "), separator) for line in above]
     fitting = [cells for cells in candidates if len(cells) == width]
+    fitting = [cells for cells in fitting if not all(map(_is_unit, cells))] or fitting
     most = max((sum(bool(cell.strip()) for cell in cells) for cells in fitting), default=0)
     fullest = [cells for cells in fitting if sum(bool(cell.strip()) for cell in cells) == most]
     timed = [cells for cells in fullest if any(TIME_TITLE.fullmatch(name_and_unit(it)[0]) for it in cells)]
     return [cell.strip() for cell in (timed or fullest or [[""] * width])[-1]]
+
+
+def _is_unit(cell: str) -> bool:
+    bare = cell.strip(" ()[]-")
+    return not bare or bare in units.SECONDS or any(bare in known for known in units.FACTORS.values())
 
 
 def _shape(cell: str) -> tuple[int, int]:
