@@ -1,8 +1,13 @@
 """The page with a real daemon: from its own recordings to a model in use, and back."""
 
+import subprocess
+from types import SimpleNamespace
+
 import pytest
 
 from auvdiag.simulator import dataset, vehicle
+from auvdiag.web.baselines import Baselines
+from flying import Flight, mission
 from live import SIM, auvdiag, daemon, eventually
 
 
@@ -40,6 +45,21 @@ def test_learning_puts_a_model_to_use_and_keeps_the_one_before(folder, web, page
         page.wait_for_selector("#baselines tr:has-text('own-1.onnx'):has-text('In use')")
         assert models(live) == {"own"}
         assert site.get("api/files")["baselines"] == ["learnt-1.onnx", "own-1.onnx"]
+
+
+def test_learning_adds_nothing_to_the_recorders_disk_but_the_model(folder, monkeypatch):
+    flight = Flight(folder, keep=False).fly(each for each in mission(70) if hasattr(each, "values"))
+    flight.service.close()
+    (folder / "auv.toml").write_text('[[input]]\ntype = "udp"\n')
+    before, meanwhile, start = set(folder.rglob("*")), [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **how: meanwhile.extend(folder.rglob("*")) or start(*given, **how)
+    )
+    baselines = Baselines(folder / "auv.toml", f"ipc://{folder}/control", SimpleNamespace(silent=True))
+    baselines.learn(flight.files("nav"))
+    eventually(lambda: baselines.outcome.state != "learning", 200)
+    assert baselines.outcome.state == "done"
+    assert set(meanwhile) == before == set(folder.rglob("*")) - {folder / "learnt-1.onnx"}
 
 
 def test_a_failure_changes_nothing_and_a_classifier_stays(folder, web, baseline):

@@ -7,11 +7,9 @@ import contextlib
 import functools
 import itertools
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -83,10 +81,8 @@ class Baselines:
         outcome, said = Outcome("failed", "Learning failed; see the log."), ""
         try:
             out = self._unused_path("learnt")
-            # Learning reads each file several times, while the recorder extends, renames and deletes them.
-            with tempfile.TemporaryDirectory(prefix=".learning", dir=self._folder) as copies:
-                said = self._run_baseline([shutil.copy(path, copies) for path in recordings], out)
-            said = said.replace(f"{copies}/", "")
+            # They are read where they lie. A copy or a link would hold room that the recorder needs.
+            said = self._run_baseline(recordings, out)
             outcome = Outcome("done", f"{self._switch(out.name)}\n{said}")
         except (AuvdiagError, OSError) as error:
             outcome = Outcome("failed", f"The model in use has not changed. {error}\n{said}")
@@ -94,7 +90,7 @@ class Baselines:
             self.outcome = outcome
             self._busy.release()
 
-    def _run_baseline(self, recordings: Sequence[str], out: Path) -> str:
+    def _run_baseline(self, recordings: Sequence[Path], out: Path) -> str:
         command = [sys.executable, "-m", "auvdiag", "baseline", "--kind", "navigation", "--out", str(out)]
         self._learner = learner = subprocess.Popen(
             [*command, *recordings],
