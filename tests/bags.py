@@ -60,6 +60,26 @@ def pose(z, orientation=(0, 0, 0, 1)):
     return "geometry_msgs/msg/PoseStamped", {"pose": {"position": (0, 0, z), "orientation": orientation}}
 
 
+def launch(deck_s=10):
+    """Seconds and depths: on deck, down to 15 m in half a minute, and there for 25 s."""
+    return [(step / 4, min(15, max(0, step / 4 - deck_s) / 2)) for step in range(4 * (deck_s + 55))]
+
+
+def pressure(hpa):
+    return "sensor_msgs/msg/FluidPressure", {"fluid_pressure": 100 * hpa}
+
+
+def mavros(depth, hpa):
+    """Its topics of depth and of the first barometer."""
+    return [
+        ("/mavros/global_position/rel_alt", ("std_msgs/msg/Float64", {"data": -depth or -0.01})),
+        ("/mavros/imu/diff_pressure", pressure(hpa - 1010)),
+        ("/mavros/imu/static_pressure", pressure(hpa)),
+        ("/mavros/imu/temperature_baro", ("sensor_msgs/msg/Temperature", {"temperature": 25})),
+        *[("/mavros/imu/temperature_imu", ("sensor_msgs/msg/Temperature", {"temperature": 45}))] * 2,
+    ]
+
+
 def write(path, kind, messages, compression=None):
     """`messages` are (seconds, topic, (type, fields)). It returns what a user would name."""
     store, connections = STORES[1 if kind == "ros1" else 2], {}

@@ -13,7 +13,7 @@ from auvdiag.errors import FileError
 from auvdiag.events import AutopilotReport, Skipped, Utc
 from auvdiag.inspection.draft import draft_profile
 from auvdiag.recordings import NeedsProfileError, ReadOptions, bag
-from bags import OWN, START_S, imu, pose, quaternion, write
+from bags import OWN, START_S, imu, launch, mavros, pose, quaternion, write
 from live import replayed
 
 KINDS = ["mcap", "sqlite3", "ros1"]
@@ -116,6 +116,40 @@ def test_gauge_pressure_is_not_taken_for_absolute_on_a_deep_dive(tmp_path):
     dive = [(n / 10, "/p", (kind, {"fluid_pressure": 200_000 if n else 300})) for n in range(500)]
     path = write(tmp_path / "dive", "mcap", dive)
     assert last(path) == {"pressure": 2000} and "gauge" in recordings.identify(path).notes[0]
+
+
+@pytest.mark.parametrize("topic", ["/depth", "/odom"])
+@pytest.mark.parametrize("down", [1, -1])
+def test_the_dive_gives_depth_its_sign_though_most_of_the_bag_is_on_deck(tmp_path, caplog, topic, down):
+    messages = [(at, topic, pose(down * depth + 0.02)) for at, depth in launch(deck_s=100)]
+    path = write(tmp_path / "dive", "mcap", messages)
+    found, _ = depths(path)
+    assert min(found) > -0.1 and found[-1] == pytest.approx(15, abs=0.1) and not caplog.text
+    assert any("has z down" in note for note in recordings.identify(path).notes) == (down > 0)
+
+
+def test_a_profile_that_has_depth_upside_down_is_obeyed_and_spoken_of(tmp_path, caplog):
+    path = write(tmp_path / "dive", "mcap", [(at, "/depth", pose(-depth)) for at, depth in launch()])
+    given = profile(tmp_path, '[channels]\ndepth = { topic = "/depth", field = "pose.position.z" }')
+    assert last(path, given) == {"depth": -15} and caplog.text.count("its sign is wrong") == 1
+
+
+@pytest.mark.parametrize(
+    ("hpa", "channel", "leaks"),
+    [
+        (lambda at, depth: 990 + at / 100, "hull_pressure", False),
+        (lambda at, depth: 990 + 100.5 * depth, "pressure", False),
+        (lambda at, depth: 990 + min(1500, 100 * max(0, at - 45)), "hull_pressure", True),
+    ],
+    ids=["dry", "wet", "flooded"],
+)
+def test_mavross_barometer_is_the_hulls_unless_it_follows_depth(tmp_path, hpa, channel, leaks):
+    messages = [(at, *it) for at, depth in launch() for it in mavros(depth, hpa(at, depth))]
+    path = write(tmp_path / "dive", "mcap", messages)
+    assert last(path) == pytest.approx({"depth": 15, channel: hpa(*launch()[-1]), "hull_temperature": 25})
+    assert {it["label"] for it in replayed(path) if it["topic"] == "alarm"} & {"leak", "out_of_range"} == (
+        {"leak"} if leaks else set()
+    )
 
 
 @pytest.mark.parametrize("kind", ["Bool", "UInt8", "Float64"])

@@ -11,6 +11,7 @@ from auvdiag.decode.profile import Profile
 from auvdiag.errors import AuvdiagError
 from auvdiag.ros.diagnostics import NAME, Diagnostics
 from auvdiag.ros.forwarding import Forwarder
+from auvdiag.ros.subscriptions import Subscription
 from auvdiag.text import printable
 
 # A sample or an alarm waits at most this long in the node.
@@ -28,15 +29,16 @@ class Node:
         self, node: Any, profile: Profile | None, publisher: Publisher, subscriber: Subscriber
     ) -> None:
         self._node, self._subscriber = node, subscriber
-        self._qos = import_module("rclpy.qos")
         self._message_type = import_module("rosidl_runtime_py.utilities").get_message
         self._forwarder = Forwarder(
             profile, publisher.send, lambda text: node.get_logger().info(printable(text))
         )
         self._diagnostics = Diagnostics()
         self._subscribed: set[str] = set()
+        self._subscriptions: list[Subscription] = []
         self._began_at = time.monotonic()
-        kept = self._qos.QoSProfile(depth=KEPT_ALARMS, durability=self._qos.DurabilityPolicy.TRANSIENT_LOCAL)
+        qos = import_module("rclpy.qos")
+        kept = qos.QoSProfile(depth=KEPT_ALARMS, durability=qos.DurabilityPolicy.TRANSIENT_LOCAL)
         self._alarms = node.create_publisher(self._message_type("std_msgs/msg/String"), "~/alarm", kept)
         array = self._message_type("diagnostic_msgs/msg/DiagnosticArray")
         self._statuses = node.create_publisher(array, "/diagnostics", 10)
@@ -56,6 +58,8 @@ class Node:
         for topic, kinds in self._node.get_topic_names_and_types():
             if topic not in self._subscribed and kinds and self._forwarder.wants(topic, kinds[0]):
                 self._subscribe(topic, kinds[0])
+        for subscription in self._subscriptions:
+            subscription.look_for_latched()
         if time.monotonic() - self._began_at > DISCOVERY_S:
             for topic in self._forwarder.silent_topics(self._subscribed):
                 self._forwarder.say_once(f"nothing publishes {topic}, which the profile names")
@@ -67,10 +71,7 @@ class Node:
         except (ImportError, AttributeError, ValueError):
             self._forwarder.say_once(f"{topic} is not read: source the workspace that has {kind}")
             return
-        # Best effort matches every publisher, reliable or not.
-        self._node.create_subscription(
-            message_type, topic, partial(self._put, topic), self._qos.qos_profile_sensor_data
-        )
+        self._subscriptions.append(Subscription(self._node, topic, message_type, partial(self._put, topic)))
 
     def _put(self, topic: str, message: Any) -> None:
         self._forwarder.put(topic, message, time.monotonic())

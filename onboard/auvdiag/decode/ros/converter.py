@@ -7,13 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from auvdiag.channels import MAX_NAME_LENGTH, PWMS
+from auvdiag.channels import MAX_NAME_LENGTH, PWMS, SWITCHES
 from auvdiag.decode.ardupilot import MAX_TEXT_BYTES, Autopilot
 from auvdiag.decode.ardupilot_steps import PWM_STOPPED, Decoded, Values
 from auvdiag.decode.mavlink_messages import FAILSAFE_STATES
 from auvdiag.decode.profile import Column, Profile, Quaternion
 from auvdiag.decode.quaternion import attitude
 from auvdiag.decode.ros.clock import StampClock
+from auvdiag.decode.ros.depth import DepthSign
 from auvdiag.decode.ros.fields import getter, wxyz
 from auvdiag.errors import MalformedError
 from auvdiag.events import NavSample
@@ -34,8 +35,10 @@ Handler = Callable[[Any, float], Values]
 
 
 class Converter:
-    def __init__(self, input_name: str, origin_s: float = 0.0) -> None:
-        """`origin_s` is the samples' `t` when `at` is zero."""
+    def __init__(self, input_name: str, say: Callable[[str], None], origin_s: float = 0.0) -> None:
+        """`say` tells the user of a doubtful depth. `origin_s` is the samples' `t` when `at` is zero."""
+        self._say = say
+        self._depth_sign: DepthSign | None = None
         self._clock, self._heard_s = StampClock(origin_s), dict[str, float]()
         self._autopilot = Autopilot(input_name)
         self._handlers: dict[str, list[tuple[str, Handler]]] = {}
@@ -48,7 +51,16 @@ class Converter:
     def topics(self) -> list[str]:
         return list(self._handlers)
 
-    def configure(self, profile: Profile) -> None:
+    @property
+    def is_wet(self) -> bool:
+        """Whether any probe was, when it last spoke."""
+        return any(self._probes.values())
+
+    def configure(self, profile: Profile, given: Profile | None) -> None:
+        """`given` is the part of the profile that the user wrote. The rest was chosen from the messages."""
+        if self._depth_sign is None and (depth := profile.sources().get("depth")):
+            guessed = depth.field.endswith("position.z") and not (given and "depth" in given.channels)
+            self._depth_sign = DepthSign(depth, guessed, self._say)
         handlers = defaultdict[str, list[tuple[str, Handler]]](list)
         for topic in profile.autopilot:
             handlers[topic].append(("as MAVROS's", self._mavros))
@@ -79,10 +91,18 @@ class Converter:
         if probes := list(filter(PROBE.fullmatch, values)):
             self._probes |= {(topic, name): values.pop(name) or 0.0 for name in probes}
             values["leak"] = max(self._probes.values())
+        if self._depth_sign:
+            if self._absolute_pressure and (hpa := values.get("pressure")):
+                self._depth_sign.see_pressure(hpa)
+            self._depth_sign.mend(values, at)
         t = self._clock.read(message, at)
-        if probes or t - self._heard_s.get(topic, -math.inf) >= REPEAT_S:
+        # A switch may speak only when it changes, so none of its messages can be spared.
+        if not SWITCHES.isdisjoint(values) or t - self._heard_s.get(topic, -math.inf) >= REPEAT_S:
             self._heard_s[topic] = t
             self._autopilot.steps.add(values, t, at)
+
+    def repeat_probes(self, at: float) -> None:
+        self._autopilot.steps.add({"leak": max(self._probes.values())}, self._clock.read(None, at), at)
 
     def take(self, at: float) -> list[Decoded]:
         """What is ready by `at`. Messages that arrived together make one sample."""

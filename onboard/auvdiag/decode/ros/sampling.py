@@ -22,19 +22,23 @@ class TopicSample:
         # Each is a message and the one before it, with their times. The first is paired with itself.
         self.pairs: list[tuple[Timed, Timed]] = []
         self._stride = 1
-        self.last: Timed | None = None
+        self._last: Timed | None = None
 
     def add(self, time_s: float, message: Any) -> None:
         timed = time_s, message
         if self.count % self._stride == 0:
-            self.pairs.append((self.last or timed, timed))
+            self.pairs.append((self._last or timed, timed))
             if len(self.pairs) >= MAX_PAIRS:
                 self.pairs, self._stride = self.pairs[::2], 2 * self._stride
-        self.count, self.last = self.count + 1, timed
+        self.count, self._last = self.count + 1, timed
 
     @property
     def messages(self) -> list[Any]:
-        return [message for _, (_, message) in self.pairs]
+        """The latest is always among them."""
+        kept = [timed for _, timed in self.pairs]
+        if self._last and self._last is not kept[-1]:
+            kept.append(self._last)
+        return [message for _, message in kept]
 
     def values(self, path: str) -> NDArray[np.float64]:
         """The field's finite values."""

@@ -16,12 +16,15 @@ from auvdiag.channels import ANGLES, CHANNELS, RATES, SURFACE_M
 from auvdiag.decode.profile import Column, Profile, Quaternion
 from auvdiag.decode.quaternion import is_rotation
 from auvdiag.decode.ros.converter import MAVROS_TYPES
+from auvdiag.decode.ros.depth import follows_depth, highest_m
 from auvdiag.decode.ros.imu import body_vector, is_oriented, read_imu
 from auvdiag.decode.ros.sampling import TopicSample
 
 # Words in the names of topics that hold wishes, not measurements; and of those from inside the hull.
 WISHES = ("cmd", "command", "desired", "setpoint", "target", "goal", "reference", "initialpose", "waypoint")
-INSIDE = ("hull", "internal", "inside", "enclosure", "housing", "static", "atm", "imu")
+INSIDE = ("hull", "internal", "inside", "enclosure", "housing")
+# And of those from an autopilot's own sensors. Its first barometer is usually in the hull, and may be wet.
+AUTOPILOTS = ("static", "atm", "imu")
 # Air pressure at 5,500 m, in Pa: anything less is gauge pressure, or in another unit.
 MIN_ABSOLUTE_PA = 50_000
 SEA_LEVEL_PA = 101_325
@@ -29,6 +32,8 @@ PA_PER_M = 10_050
 # A vehicle that is faster is reporting something else.
 MAX_SPEED_M_S = 10.0
 CHARGING = 1
+# Of a topic's readings, this share at either end may be wild.
+WILD_SHARE = 0.03
 
 
 class _Choice:
@@ -40,6 +45,7 @@ class _Choice:
         self.autopilot: list[str] = []
         self.absolute_pressure = False
         self.notes: list[str] = []
+        self._barometers: list[TopicSample] = []
 
     def offer(self, channel: str, topic: TopicSample, field: str, **how: Any) -> bool:
         if channel in self.channels or not topic.values(field).any():
@@ -73,9 +79,40 @@ class _Choice:
     def pressure(self, topic: TopicSample) -> None:
         if topic.is_named("leak"):
             self.probe(topic, "fluid_pressure")
+        elif topic.is_named("diff"):
+            return
         elif topic.is_named(*INSIDE):
             self.offer("hull_pressure", topic, "fluid_pressure", unit="Pa")
-        elif not topic.is_named("diff") and self.offer("pressure", topic, "fluid_pressure", unit="Pa"):
+        elif topic.is_named(*AUTOPILOTS):
+            self._barometers.append(topic)
+        else:
+            self._water_pressure(topic)
+
+    def place_barometers(self, topics: dict[str, TopicSample], growing: bool) -> None:
+        """The sea's pressure must not pass for the hull's, where each descent would be a leak."""
+        depth = self.channels.get("depth")
+        depths_m = np.empty(0)
+        if depth and depth.topic in topics:
+            gain, offset = depth.conversion("depth")
+            # A sign that was guessed on deck may be wrong.
+            depths_m = np.abs(topics[depth.topic].values(depth.field) * gain + offset)
+        for topic in self._barometers:
+            hpa = topic.values("fluid_pressure") / 100
+            if not hpa.any() or any(it.topic == topic.name for it in self.channels.values()):
+                continue
+            is_wet = follows_depth(hpa[hpa != 0], depths_m) if len(depths_m) else False
+            if is_wet:
+                self.notes.append(f"{topic.name} follows depth, so it is not read as the hull's pressure")
+                self._water_pressure(topic)
+            elif is_wet is None and growing:
+                self.notes.append(
+                    f"{topic.name} is read once a change of depth shows whether it is the hull's"
+                )
+            else:
+                self.offer("hull_pressure", topic, "fluid_pressure", unit="Pa")
+
+    def _water_pressure(self, topic: TopicSample) -> None:
+        if self.offer("pressure", topic, "fluid_pressure", unit="Pa"):
             # Under 5 m of water, gauge pressure is as great as the air's. Zero is a field not yet set.
             least = min(filter(None, topic.values("fluid_pressure")))
             self.absolute_pressure = bool(least > MIN_ABSOLUTE_PA)
@@ -95,7 +132,8 @@ class _Choice:
             )
 
     def temperature(self, topic: TopicSample) -> None:
-        self.offer("hull_temperature" if topic.is_named(*INSIDE) else "temperature", topic, "temperature")
+        is_inside = topic.is_named(*INSIDE, *AUTOPILOTS)
+        self.offer("hull_temperature" if is_inside else "temperature", topic, "temperature")
 
     def probe(self, topic: TopicSample, field: str = "data") -> None:
         """Each is kept, as `leak`, `leak2` and so on."""
@@ -130,9 +168,14 @@ class _Choice:
         heights = topic.values(f"{pose}position.z")
         if "depth" not in self.channels and heights.any() and not topic.is_named("gps", "gnss", "global"):
             usual_m = float(np.median(heights))
-            if -CHANNELS["depth"].high < usual_m < SURFACE_M:
+            # Most of a recording may be on deck, so the farthest that z goes says the most.
+            low_m, high_m = np.quantile(heights, (WILD_SHARE, 1 - WILD_SHARE))
+            goes_far = max(-low_m, high_m) > highest_m(topic.name)
+            is_up = -low_m > high_m if goes_far else usual_m < SURFACE_M
+            if is_up and usual_m > -CHANNELS["depth"].high:
                 self.offer("depth", topic, f"{pose}position.z", negate=True)
-            elif topic.is_named("depth") and self.offer("depth", topic, f"{pose}position.z"):
+            elif not is_up and (topic.is_named("depth") or usual_m < SURFACE_M):
+                self.offer("depth", topic, f"{pose}position.z")
                 self.notes.append(f"{topic.name} has z down, against REP 103, so its z is read as depth")
             else:
                 self.notes.append(f"z in {topic.name} is about {usual_m:.4g} m, so it is not read as depth")
@@ -162,19 +205,26 @@ READERS: dict[str, Callable[[_Choice, TopicSample], None]] = {
 }
 
 
-def choose(topics: Iterable[TopicSample], given: Profile | None = None) -> tuple[Profile | None, list[str]]:
-    """The profile, or None if nothing can be read, and what the user should know. What is `given` stays."""
+def choose(
+    topics: Iterable[TopicSample], given: Profile | None = None, growing: bool = False
+) -> tuple[Profile | None, list[str]]:
+    """The profile, or None if nothing can be read, and what the user should know. What is `given` stays.
+
+    While the topics are `growing`, a choice that later messages would settle is put off.
+    """
     if given is not None and not given.pass_through:
         return given, []
     choice = _Choice()
     if given is not None:
         choice.channels, choice.quaternion = given.sources(), given.quaternion
         choice.autopilot, choice.absolute_pressure = list(given.autopilot), given.absolute_pressure
-    for topic in sorted((each for each in topics if is_measurement(each) and each.pairs), key=_rank):
+    heard = {each.name: each for each in topics if is_measurement(each) and each.pairs}
+    for topic in sorted(heard.values(), key=_rank):
         # A team's own definition under a standard name may lack a field.
         with suppress(AttributeError, IndexError, TypeError):
             READERS[topic.type](choice, topic)
     choice.depth_from_pressure()
+    choice.place_barometers(heard, growing)
     if not (choice.channels or choice.quaternion or choice.autopilot):
         return None, choice.notes
     has_angles = choice.channels.keys() & ANGLES
@@ -194,4 +244,6 @@ def is_measurement(topic: TopicSample) -> bool:
 def _rank(topic: TopicSample) -> tuple[bool, bool, int, bool, int, str]:
     """An IMU first, and then a depth sensor before any estimate of position. Raw or sparse comes late."""
     order = list(READERS).index(topic.type)
-    return order > 0, not topic.is_named("depth"), order, topic.is_named("raw"), -topic.count, topic.name
+    # MAVROS gives the temperature of its IMU's chip beside that of the barometer's air.
+    is_raw = topic.is_named("raw") or topic.name.endswith("temperature_imu")
+    return order > 0, not topic.is_named("depth"), order, is_raw, -topic.count, topic.name

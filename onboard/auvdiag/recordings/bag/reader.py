@@ -1,6 +1,7 @@
 """A bag as events, by a profile or by its standard messages."""
 
 import heapq
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,6 +25,7 @@ from auvdiag.recordings.bag.index import FileIndex, index, items
 from auvdiag.recordings.bag.items import Damage, Message
 from auvdiag.recordings.chunks import INPUT, LATE_S, Timeline
 from auvdiag.recordings.options import Identity, NeedsProfileError, ReadOptions
+from auvdiag.text import printable
 
 # An error is one sentence, so it names only the busiest topics.
 MAX_NAMED_TOPICS = 12
@@ -72,8 +74,8 @@ class Bag:
     def events(self) -> Iterator[Event]:
         profile, timeline, utc_at_zero = self._usable_profile(), Timeline(), None
         firsts = (it.pairs[0][0][0] for file in self._files for it in file.samples.values())
-        converter = Converter(INPUT, min(firsts, default=0.0))
-        converter.configure(profile)
+        converter = Converter(INPUT, self._warn, min(firsts, default=0.0))
+        converter.configure(profile, self._given)
         for file in self._files:
             decoders = self._decoders(file, converter.topics)
             for item in self._in_order(file, decoders):
@@ -93,6 +95,9 @@ class Bag:
                     yield from converter.take(math.inf)
                     yield Skipped(timeline.now, INPUT, "malformed", str(error))
         yield from converter.take(math.inf)
+
+    def _warn(self, text: str) -> None:
+        logging.getLogger(__name__).warning(printable(f"{self._path}: {text}"))
 
     def _in_order(self, file: FileIndex, decoders: dict[int, Decode]) -> Iterator[Message | Damage]:
         def those(wanted: set[int], damage: bool) -> Iterator[Message | Damage]:
