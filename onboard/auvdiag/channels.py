@@ -35,18 +35,23 @@ CHANNELS = {
     "hull_pressure": Channel("hPa", "hull", 0, 20_000),
     "hull_temperature": Channel("degC", "hull", -60, 200),
     "leak": Channel("", "hull", 0, 65_535),
-    "speed": Channel("m/s", "speed", -50, 50),
+    # These limits leave out what is sent for "no bottom": -32.768, -9.99, -1 or 0, and 999 or more.
+    "speed": Channel("m/s", "speed", -9, 9),
+    "altitude": Channel("m", "altitude", 0.001, 900),
     "climb_command": Channel("", "thrust", -1.01, 1.01),
 }
 ANGLES = frozenset(ATTITUDE)
 PWMS = tuple(name for name in CHANNELS if name.startswith("pwm"))
 # A channel named NAME_command is the command of the actuator that NAME measures.
 COMMAND_SUFFIX = "_command"
+# Measured off the bottom, which a sound DVL or altimeter loses at the surface, when tilted and in deep water.
+BOTTOM_TRACKED = frozenset({"speed", "altitude"})
 SWITCHES = frozenset({"armed", "leak"})
 # Bounds users' own channels, far enough inside float32 that their squares stay finite.
 OTHER_LIMIT = 1e12
 # Controllers idle within this many microseconds of the stopped PWM.
 PWM_DEADBAND = 15.0
+FULL_THROTTLE_US = 400.0
 # Waves and a floating vehicle's own draught stay within this.
 SURFACE_M = 0.3
 # Between fresh water and the sea.

@@ -1,5 +1,6 @@
 """Never blind without saying so: a spoilt stream is diagnosed, or raises an alarm that gives the cause."""
 
+import math
 import random
 
 import numpy as np
@@ -40,7 +41,7 @@ def rebooting(samples):
 
 def two_unnamed_senders(samples):
     for each in samples:
-        yield replace(each, values={"depth": each.values["depth"]})
+        yield replace(each, values={"depth": each.values.get("depth")})
         rest = {name: value for name, value in each.values.items() if name not in ("depth", "pressure")}
         yield replace(each, values=rest, t=each.t + 500, seq=each.seq + 7000)
 
@@ -74,7 +75,38 @@ LOSSES = {
     "held": lambda samples: [replace(each, values=samples[0].values) for each in samples],
     "blank": lambda samples: [replace(each, values={}) for each in samples],
 }
-SPOILERS = USABLE | USELESS | LOSSES
+
+
+def with_reading(name, reading):
+    """`reading(at)` joins each sample, or replaces what it has."""
+    return lambda samples: [replace(each, values=each.values | {name: reading(each.at)}) for each in samples]
+
+
+def offset(name, by):
+    return with_reading(name, lambda at: swimming(at)[name] + by)
+
+
+def dropping_out(name, level, lost):
+    return with_reading(name, lambda at: lost if at % 12 > 4 else level + math.sin(31 * at) / 10)
+
+
+# Sound sensors, as they really are.
+ORDINARY = {
+    "current rests at -11 A": with_reading("current", lambda at: math.sin(23 * at) / 10 - 11),
+    "current rests at 40 A": with_reading("current", lambda at: math.sin(23 * at) / 10 + 40),
+    "gauge pressure": offset("pressure", -1013),
+    "gyro bias": offset("roll_rate", 2),
+    "mounted askew": offset("roll", 12),
+    "speed is absent": dropping_out("speed", 1.5, None),
+    "speed is a sentinel": dropping_out("speed", 1.5, -32.768),
+    "altitude is NaN": dropping_out("altitude", 4, math.nan),
+    "altitude is a sentinel": dropping_out("altitude", 4, -1.0),
+}
+DROP_OUTS = {
+    "depth drops out": dropping_out("depth", 5, None),
+    "roll drops out": dropping_out("roll", 0, None),
+}
+SPOILERS = USABLE | USELESS | LOSSES | ORDINARY | DROP_OUTS
 
 
 @pytest.mark.parametrize("numbered", [True, False])
@@ -165,6 +197,16 @@ def test_blank_rows_are_filled_as_absent_rows_are(share, blank):
     assert (
         (blanked.state, blanked.filled) == (absent.state, absent.filled) == ("ok", pytest.approx(share, 0.02))
     )
+
+
+@settings(max_examples=40)
+@given(st.sets(st.sampled_from(sorted(ORDINARY)), min_size=1), st.sampled_from(sorted(USABLE)))
+def test_offsets_and_a_lost_bottom_cost_no_verdict_and_raise_no_alarm(names, stamps):
+    samples = dive(30)
+    for name in sorted(names):
+        samples = ORDINARY[name](samples)
+    rig = played(USABLE[stamps](samples))
+    assert (rig.last.state, rig.changes) == ("ok", [])
 
 
 @settings(max_examples=120)

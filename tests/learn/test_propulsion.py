@@ -61,3 +61,19 @@ def test_the_iver_is_stuck_well_before_its_own_flag(data):
     alarms = [(at - log[0].at, alarm.label) for at, alarm in raised(log, model)]
     assert alarms[0][0] > 1534
     assert next(at for at, label in alarms if label == "stuck") < 1564
+
+
+@pytest.mark.parametrize("lost", [None, -32.768])
+def test_a_vehicle_is_stuck_though_its_dvl_has_lost_the_bottom(lost):
+    def with_dvl(log, until_s):
+        for step, each in enumerate(log):
+            each.values["rpm"] += 200 * (step // 50 % 2)
+            each.values["speed"] = each.values["rpm"] / 600 if each.t < until_s else lost
+        return log
+
+    logs = [with_dvl(torpedo(600, seed), 600) for seed in range(2)]
+    model = learn_navigation(logs, declared_commands=["rpm", "elevator"])
+    assert "speed" in model.card.propulsion.channels
+    alarms = raised(with_dvl(torpedo(130, 5, aground_s=70), 40), model)
+    (at,) = [at for at, alarm in alarms if alarm.label == "stuck"]
+    assert 70 < at < 90

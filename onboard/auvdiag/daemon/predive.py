@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from auvdiag.channels import BOTTOM_TRACKED
 from auvdiag.client import Controller
 from auvdiag.config import Config, ZmqInput, load_config, load_setup
 from auvdiag.daemon.alarm_store import AlarmStore
@@ -15,7 +16,7 @@ from auvdiag.daemon.inputs import make_decoder
 from auvdiag.daemon.intake import Intake
 from auvdiag.daemon.rates import rate_advice
 from auvdiag.endpoints import is_listening
-from auvdiag.engine.checks.never_seen import relied_on
+from auvdiag.engine.checks.never_seen import may_come_and_go, relied_on
 from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.engine.setup import Setup, uses
@@ -26,6 +27,7 @@ from auvdiag.models.model import OUT_OF_DISTRIBUTION
 
 OK, WARNING, NO_GO = "ok", "warning", "no-go"
 LEAST_FREE_MB = 20
+NO_BOTTOM = "no readings, as when the bottom is out of reach"
 
 Result = tuple[str, str]
 
@@ -100,13 +102,18 @@ def _judge(status: Status, setup: Setup) -> Iterator[Result]:
     for name, counters in status.inputs.items():
         if counters.malformed or counters.shed:
             yield WARNING, f"{name}: {counters.malformed} malformed, {counters.shed} shed"
+    optional = {name for name in BOTTOM_TRACKED if may_come_and_go(name, setup.settings)}
     if status.channels:
         cards = (setup.models[use.model].card for use in uses(setup.settings) if use.stream == "nav")
         needed = {*relied_on(setup.settings), *(name for card in cards for name in card.channels)}
-        if absent := sorted(needed - status.channels.keys()):
-            yield NO_GO, f"needed but absent: {', '.join(absent)}"
+        absent = needed - status.channels.keys()
+        if lacking := sorted(absent - optional):
+            yield NO_GO, f"needed but absent: {', '.join(lacking)}"
+        yield from ((WARNING, f"{name}: {NO_BOTTOM}") for name in sorted(absent & optional))
     for name, channel in status.channels.items():
-        if channel.state not in ("ok", "unavailable"):
+        if channel.state == "stale" and name in optional:
+            yield WARNING, f"{name}: {NO_BOTTOM}"
+        elif channel.state not in ("ok", "unavailable"):
             yield WARNING if channel.state in ("slow", "lossy") else NO_GO, f"{name}: {channel.state}"
     for name in status.unhealthy:
         # An estimator may want motion, or a position, before it is content.

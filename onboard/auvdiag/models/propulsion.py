@@ -1,8 +1,8 @@
 """What a baseline learns of how commands move the vehicle and its actuators, for the checks on both."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 # A vehicle that makes less than this share of the expected way is going nowhere.
 STILL_SHARE = 0.2
@@ -36,14 +36,22 @@ class Propulsion(Struct, frozen=True):
         used = (name for motion in self.motions for name in (motion.channel, *motion.weights))
         return list(dict.fromkeys((*used, *self.drives)))
 
+    def using(self, channels: Collection[str]) -> "Propulsion":
+        """What can still be judged with only these channels. Nothing can without the drives."""
+        driven = all(name in channels for name in self.drives)
+        motions = (
+            each for each in self.motions if all(name in channels for name in (each.channel, *each.weights))
+        )
+        return structs.replace(self, motions=tuple(motions) if driven else ())
+
     def is_moving(self, rates: Mapping[str, float]) -> bool:
         return any(abs(rates[motion.channel]) >= STILL_SHARE * motion.least for motion in self.motions)
 
     def thwarted(self, means: Mapping[str, float], rates: Mapping[str, float]) -> Motion | None:
         """The motion that a block's commands call for, if the vehicle makes none at all."""
-        if self.is_moving(rates) or any(
-            abs(means[name] - rest) < on for name, (rest, on) in self.drives.items()
-        ):
+        if not self.motions or self.is_moving(rates):
+            return None
+        if any(abs(means[name] - rest) < on for name, (rest, on) in self.drives.items()):
             return None
         return next((each for each in self.motions if abs(each.expected(means)) >= each.least), None)
 

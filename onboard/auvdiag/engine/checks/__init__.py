@@ -8,10 +8,13 @@ from msgspec import Struct, field, structs
 from auvdiag.engine.checks.actuators import Actuators
 from auvdiag.engine.checks.autopilot import Autopilot
 from auvdiag.engine.checks.bad_clock import BadClock
+from auvdiag.engine.checks.blocked_port import BlockedPort
 from auvdiag.engine.checks.capsized import Capsized
 from auvdiag.engine.checks.disagreement import Disagreement
 from auvdiag.engine.checks.disarmed_at_depth import DisarmedAtDepth
+from auvdiag.engine.checks.flickering import Flickering
 from auvdiag.engine.checks.frozen import Frozen
+from auvdiag.engine.checks.heading_step import HeadingStep
 from auvdiag.engine.checks.leak import Leak
 from auvdiag.engine.checks.limits import Limits
 from auvdiag.engine.checks.low_battery import LowBattery
@@ -19,6 +22,7 @@ from auvdiag.engine.checks.never_seen import NeverSeen
 from auvdiag.engine.checks.out_of_range import OutOfRange
 from auvdiag.engine.checks.overheating import Overheating
 from auvdiag.engine.checks.rate import Rate
+from auvdiag.engine.checks.runs_disarmed import RunsDisarmed
 from auvdiag.engine.checks.silent_thruster import SilentThruster
 from auvdiag.engine.checks.sinking import Sinking
 from auvdiag.engine.checks.spiking import Spiking
@@ -46,6 +50,9 @@ class Checks(Struct):
     out_of_range: OutOfRange = field(default_factory=OutOfRange)
     frozen: Frozen = field(default_factory=Frozen)
     disagreement: Disagreement = field(default_factory=Disagreement)
+    blocked_port: BlockedPort = field(default_factory=BlockedPort)
+    heading_step: HeadingStep = field(default_factory=HeadingStep)
+    flickering: Flickering = field(default_factory=Flickering)
     spiking: Spiking = field(default_factory=Spiking)
     rate: Rate = field(default_factory=Rate)
     bad_clock: BadClock = field(default_factory=BadClock)
@@ -56,6 +63,7 @@ class Checks(Struct):
     capsized: Capsized = field(default_factory=Capsized)
     sinking: Sinking = field(default_factory=Sinking)
     disarmed_at_depth: DisarmedAtDepth = field(default_factory=DisarmedAtDepth)
+    runs_disarmed: RunsDisarmed = field(default_factory=RunsDisarmed)
     silent_thruster: SilentThruster = field(default_factory=SilentThruster)
     stuck: Stuck = field(default_factory=Stuck)
     actuators: Actuators = field(default_factory=Actuators)
@@ -69,6 +77,7 @@ class Checks(Struct):
                 outcomes.append(outcome)
                 if isinstance(outcome, Finding) and outcome.distrust:
                     view.distrusted.extend(outcome.channels)
+        view.end()
         return outcomes
 
     def reset(self, alarm: Alarm) -> None:

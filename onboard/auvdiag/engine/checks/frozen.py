@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.channels import ANGLES, COMMAND_SUFFIX, PWMS, SWITCHES, describe, is_command, wrapped
-from auvdiag.engine.checks.stale import DOUBT_PERIODS, DOUBT_S
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault, amount
 from auvdiag.engine.findings import Outcome, Recovery
-from auvdiag.engine.tracks import PER_METRE, Track
+from auvdiag.engine.tracks import DOUBT_S, PER_METRE, Track
 from auvdiag.messages import Alarm
 
 ADVICE = "Distrust this sensor, and end the dive if control needs it."
@@ -40,7 +39,7 @@ MANY = 3
 THAW_CHANGES = 3
 # Beyond this tilt in degrees, an angle's change is no longer its gyro's rate.
 LEVEL_DEG = 30.0
-# The mean command must move this many µs to be sure to move the current, unless next to none flows.
+# The mean command must move this many µs to be sure to move the current, unless the motors draw next to none.
 THRUST_US = 60.0
 NO_CURRENT_A = 0.5
 # The least that a tilt which counts as motion does to an accelerometer, in m/s2.
@@ -171,7 +170,8 @@ class Frozen(Struct):
         if name == "current":
             # That no current flows under thrust is for a parts model to name, where there is one.
             dead = self.thrust_us > THRUST_US and not any(card.parts for card in view.cards)
-            return "thrust" in moved and memory.high > NO_CURRENT_A and (dead or memory.value > NO_CURRENT_A)
+            load_a = view.context.load_a(memory.high if dead else memory.value)
+            return "thrust" in moved and load_a is not None and load_a > NO_CURRENT_A
         if track.per_metre:
             other = WITNESSES[name]
             # An autopilot holds its depth at zero in the air, while the pressure follows the waves.
@@ -243,8 +243,12 @@ def _is_noisy(name: str, memory: Stillness, view: CheckView) -> bool:
 def _is_calm(name: str, memory: Stillness, view: CheckView) -> bool:
     """A level vehicle at a steady speed feels nothing, and an idle battery holds still."""
     if name in ("voltage", "current"):
-        amps = view.latest("current")
-        return not view.context.thrusting if amps is None else abs(amps) <= NO_CURRENT_A
+        load_a = view.context.load_a(view.latest("current"))
+        if load_a is None:
+            return not view.context.thrusting
+        # Unless the motors are known to be stopped, the least current yet may be that of a steady cruise.
+        floored = name == "voltage" or memory.value - memory.low <= STEPS * view.tracks[name].resolution
+        return load_a <= NO_CURRENT_A and (floored or view.context.thrusting is False)
     return name in ("accel_x", "accel_y") and abs(memory.value) <= STEPS * view.tracks[name].resolution
 
 
@@ -276,6 +280,6 @@ def _is_long(view: CheckView, name: str) -> bool:
 
 def _is_suspect(name: str, memory: Stillness, view: CheckView) -> bool:
     track = view.tracks[name]
-    if track.read_s - track.changed_s <= max(DOUBT_S, DOUBT_PERIODS * (track.period_s or 0.0)):
+    if track.read_s - track.changed_s <= track.doubt_s:
         return False
     return bool(memory.witnessed_s) or (memory.motion_s > memory.harmless_s and _is_noisy(name, memory, view))

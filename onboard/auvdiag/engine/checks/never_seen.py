@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.channels import describe
+from auvdiag.channels import BOTTOM_TRACKED, describe
 from auvdiag.engine.checks.view import CheckView, SensorFault
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.settings import Settings
@@ -25,6 +25,11 @@ def relied_on(settings: Settings) -> dict[str, str]:
         **({"voltage": "low_voltage"} if sensors.low_voltage else {}),
         **dict.fromkeys(sensors.expect, "expect"),
     }
+
+
+def may_come_and_go(name: str, settings: Settings) -> bool:
+    """To lose the bottom is ordinary, unless the configuration relies on what is measured off it."""
+    return name in BOTTOM_TRACKED and name not in relied_on(settings)
 
 
 class NeverSeen(Struct):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.channels import SWITCHES
+from auvdiag.engine.checks.never_seen import may_come_and_go
 from auvdiag.engine.checks.view import CheckView, SensorFault
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.messages import Alarm
@@ -62,6 +63,8 @@ class Rate(Struct):
             ):
                 pace.best_hz = max(pace.best_hz, (1 - rate.loss) / period_s)
             least_hz = least[name] = limits.min_rate_hz.get(name) or pace.best_hz / SLOWDOWN
+            if may_come_and_go(name, view.settings):
+                continue
             if period_s * least_hz > TOLERANCE:
                 said = f"{name} arrives at {1 / period_s:.3g} Hz, below {least_hz:.3g} Hz"
                 self.calm_until_s = now_s

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.channels import SWITCHES, describe
+from auvdiag.engine.checks.never_seen import may_come_and_go
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault
 from auvdiag.engine.context import SWELL_M
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.engine.rates import Rate
+from auvdiag.engine.tracks import DOUBT_S
 
 STALE = SensorFault("stale", "warning", "Check the sensor's cable and its driver.", distrust="missing")
-# In a channel's own periods: when it is stale, and when in doubt. Doubt takes longer than heavy loss does.
+# A channel is stale after this many of its own periods.
 STALE_PERIODS = 10
-DOUBT_PERIODS = 4
-DOUBT_S = 0.7
 # A channel that was sent fewer times than this has no rate to fall behind.
 MIN_READINGS = 4
 # A switch is also sent whenever it changes, which makes its period seem shorter than a heartbeat's.
@@ -44,7 +44,7 @@ class Stale(Struct):
             if not self.holds(name, seen_s):
                 silent_s = now_s - max(seen_s, view.resumed_s)
                 unused = not (track.varied or track.value or name == "armed" or name in view.limits.expect)
-                if unused or silent_s <= max(DOUBT_S, DOUBT_PERIODS * rate.period_s):
+                if unused or silent_s <= track.doubt_s:
                     continue
                 if not rate.estimate_s and len(track.marks) < MIN_READINGS:
                     continue
@@ -65,11 +65,12 @@ class Stale(Struct):
         swell_s = STALE_PERIODS * (view.tracks["depth"].period_s or 0.0) if "depth" in view.tracks else 0.0
         afloat = self.afloat_s is not None and now_s - self.afloat_s <= swell_s
         alarmed = dict(view.alarmed("stale"))
+        missed = [name for name in silent if not may_come_and_go(name, view.settings)]
         # Several sensors fall silent together when their link does.
         sensors = {
-            describe(name).sensor for name in silent if name not in alarmed or alarmed[name].part == "link"
+            describe(name).sensor for name in missed if name not in alarmed or alarmed[name].part == "link"
         }
-        for name in silent:
+        for name in missed:
             part = alarmed[name].part if name in alarmed else "link" if len(sensors) > 1 else None
             seen_s = view.tracks[name].seen_s
             found = STALE.on(name, f"{name} has stopped arriving", now_s - seen_s, part)

@@ -21,7 +21,7 @@ OTHER_CAUSES = ("no_power", "added_weight", "lost_weight")
 
 
 class Stuck(Struct):
-    # The present block: its first readings, and its readings summed over its seconds.
+    # The present block, of the channels that have lasted through it: their first readings, and their sums.
     first: dict[str, float] = {}
     sums: dict[str, float] = {}
     block_s: float = 0.0
@@ -32,14 +32,14 @@ class Stuck(Struct):
         if learnt is None:
             return
         values = {name: value for name in learnt.channels if (value := view.value(name)) is not None}
-        if len(values) < len(learnt.channels) or not view.seconds or self.first.keys() != values.keys():
+        if not (view.seconds and self.first):
             self.first, self.sums, self.block_s, self.thwarted_s = values, {}, 0.0, 0.0
             return
         self.block_s += view.seconds
-        for name, value in values.items():
-            self.sums[name] = self.sums.get(name, 0.0) + value * view.seconds
+        self.first = {name: value for name, value in self.first.items() if name in values}
+        self.sums = {name: self.sums.get(name, 0.0) + values[name] * view.seconds for name in self.first}
         if self.block_s + view.seconds / 2 >= learnt.block_s:
-            yield from self._judge(view, learnt, values)
+            yield from self._judge(view, learnt.using(self.first), values)
             self.first, self.sums, self.block_s = values, {}, 0.0
 
     def reset(self, alarm: Alarm) -> None:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from auvdiag.channels import describe
+from auvdiag.channels import FULL_THROTTLE_US, describe
 from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.context import Context
 from auvdiag.engine.findings import Finding
-from auvdiag.engine.tracks import Track
+from auvdiag.engine.tracks import TRACED, Track
 from auvdiag.messages import Alarm, Severity
 from auvdiag.models.card import Card
 from auvdiag.settings import Settings
@@ -44,6 +44,10 @@ class CheckView:
         # The channels that earlier checks have found or suspect to have failed.
         self.distrusted: list[str] = []
 
+    def end(self) -> None:
+        for name in TRACED:
+            self.trace(name).clear()
+
     def value(self, name: str) -> float | None:
         """A channel's latest reading, if it can be trusted."""
         track = self.tracks.get(name)
@@ -55,6 +59,17 @@ class CheckView:
         if track and track.beyond and channel.low <= track.stray <= channel.high:
             return track.stray
         return track.value if track else None
+
+    def trace(self, name: str) -> list[tuple[float, float]]:
+        """The time and value of each reading of a traced channel since the last check."""
+        track = self.tracks.get(name)
+        return (track and track.trace) or []
+
+    def throttles(self) -> list[float]:
+        """How hard each thruster is driven, from 0 to 1. Empty where the commands are not known."""
+        stopped = self.context.pwm_stopped
+        pwms = (self.value(name) for name in self.context.pwms)
+        return [abs(pwm - stopped) / FULL_THROTTLE_US for pwm in pwms if pwm] if stopped else []
 
     def standing(self, source: str, label: str) -> list[Alarm]:
         return (

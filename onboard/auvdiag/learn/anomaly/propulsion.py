@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from auvdiag.channels import COMMAND_SUFFIX, PWMS
+from auvdiag.channels import BOTTOM_TRACKED, COMMAND_SUFFIX, PWMS
 from auvdiag.learn.anomaly.recurrence import recurring_run
 from auvdiag.models.propulsion import POSITIONS, Actuator, Motion, Propulsion
 
@@ -61,12 +61,20 @@ def learn_propulsion(
         if weakest > usual / 2:
             drives[name] = (rest, float(weakest / 2))
     learnt = Propulsion(tuple(motions), drives, steps / rate_hz, MIN_STUCK_S)
+    # The wait must also be long enough while the DVL has lost the bottom, and cannot show that it moves.
+    run = max(
+        _thwarted_run(each, means, rates) for each in (learnt, learnt.using(means.keys() - BOTTOM_TRACKED))
+    )
+    return replace(learnt, for_s=max(MIN_STUCK_S, (PATIENCE * run + 2) * learnt.block_s))
+
+
+def _thwarted_run(learnt: Propulsion, means: Columns, rates: Columns) -> float:
     thwarted = [
         learnt.thwarted(*({name: each[name][block] for name in learnt.channels} for each in (means, rates)))
         is not None
-        for block in range(len(means[commands[0]]))
+        for block in range(len(next(iter(means.values()))))
     ]
-    return replace(learnt, for_s=max(MIN_STUCK_S, (PATIENCE * recurring_run(thwarted) + 2) * learnt.block_s))
+    return recurring_run(thwarted)
 
 
 def _motion(

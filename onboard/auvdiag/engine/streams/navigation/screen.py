@@ -4,10 +4,10 @@ import math
 
 from msgspec import Struct
 
-from auvdiag.channels import MAX_CHANNELS, describe
+from auvdiag.channels import BOTTOM_TRACKED, MAX_CHANNELS, describe
 from auvdiag.engine.rates import Mark, Rate, estimate, is_enough
 from auvdiag.engine.streams.sequence import Sender
-from auvdiag.engine.tracks import PER_METRE, SPIKES_KEPT, Track
+from auvdiag.engine.tracks import PER_METRE, SPIKES_KEPT, TRACED, Track
 from auvdiag.events import NavSample
 
 # A spike is a jump beyond this, plus what the vehicle can travel, plus a few of its usual jumps.
@@ -23,6 +23,8 @@ RATE_EVERY_S = 0.5
 # Rounding of floats, which is no step of the sensor's.
 LEAST_CHANGE = 1e-9
 SAME_MOMENT_S = 1e-4
+# Echoes that are few and far between show no rate, so none is held for longer than this.
+LONGEST_HOLD_S = 30.0
 
 
 class Screen(Struct):
@@ -52,7 +54,7 @@ class Screen(Struct):
             if type(value) is not float:
                 value = math.nan if value is None else float(value)
             # NaN and infinity both fail this test. Neither is a reading.
-            if value - value != 0.0:
+            if value - value != 0.0 or (name in BOTTOM_TRACKED and self._means_no_bottom(name, value)):
                 continue
             try:
                 track = tracks[name]
@@ -60,6 +62,7 @@ class Screen(Struct):
                 if len(tracks) >= MAX_CHANNELS:
                     continue
                 track = tracks[name] = Track(*self._limits(name), PER_METRE.get(name, 0.0), time_s, [mark])
+                track.trace = [] if name in TRACED else None
             since_s = time_s - track.marks[-1][0]
             if since_s > SAME_MOMENT_S:
                 track.marks.append(mark)
@@ -69,6 +72,8 @@ class Screen(Struct):
             readings[name] = value
             if since_s >= 0.0:
                 track.read_s = time_s
+                if track.trace is not None:
+                    track.trace.append((time_s, value))
                 if value != (before := track.value):
                     if before is not None and track.resolution > abs(value - before) > LEAST_CHANGE:
                         track.resolution = abs(value - before)
@@ -76,7 +81,21 @@ class Screen(Struct):
         if time_s >= self.rated_s + RATE_EVERY_S:
             self.rated_s = time_s
             self._estimate_rates()
+            self._forget_lost_bottom(time_s)
         return readings
+
+    def _means_no_bottom(self, name: str, value: float) -> bool:
+        """A sentinel is no reading. Nor is a speed of exactly zero from a DVL that has lost its altitude."""
+        if name == "speed" and value == 0:
+            return "altitude" in self.tracks and self.tracks["altitude"].value is None
+        channel, (low, high) = describe(name), self._limits(name)
+        return not (channel.low <= value <= channel.high or low <= value <= high)
+
+    def _forget_lost_bottom(self, time_s: float) -> None:
+        for name in BOTTOM_TRACKED:
+            track = self.tracks.get(name)
+            if track and time_s - track.read_s > min(track.doubt_s, LONGEST_HOLD_S):
+                track.value = None
 
     def _is_usable(self, track: Track, value: float, time_s: float, absolute: bool) -> bool:
         possible = track.low <= value <= track.high and not (absolute and value < LEAST_ABSOLUTE_HPA)
