@@ -3,9 +3,12 @@
 import math
 
 import numpy as np
+import onnx
+from msgspec.structs import replace
 
 from auvdiag.engine import offline
 from auvdiag.events import AutopilotReport, NavSample
+from auvdiag.models.save import assemble
 
 
 def raised(events, model):
@@ -16,6 +19,23 @@ def raised(events, model):
         for topic, body in messages
         if topic == "alarm" and body.event == "raised"
     ]
+
+
+def anomalies(events, model):
+    return [(at, alarm) for at, alarm in raised(events, model) if alarm.label == "anomaly"]
+
+
+def without_parts(model):
+    """A named part explains the anomaly, which then raises no alarm of its own."""
+    return assemble(onnx.load_from_string(model.graph), replace(model.card, parts=None))
+
+
+def changed(samples, change):
+    return [replace(each, values=change(each.values, each.t)) for each in samples]
+
+
+def without(samples, names, from_s=0.0):
+    return changed(samples, lambda it, t: {name: it[name] for name in it if name not in names or t < from_s})
 
 
 def torpedo(seconds, seed, period_s=1.0, aground_s=math.inf, jammed_s=math.inf):

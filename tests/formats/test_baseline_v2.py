@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from auvdiag.events import AutopilotReport
 from auvdiag.models.model import load_model
-from toy_vehicles import raised, torpedo
+from toy_vehicles import changed, raised, torpedo, without
 
 MODEL = Path(__file__).with_name("v2") / "finned-baseline.onnx"
 
@@ -28,3 +28,11 @@ def test_it_still_explains_an_anomaly():
     (alarm,) = alarms(log)
     assert alarm.label == "anomaly"
     assert (alarm.measured["roll"], alarm.expected["roll"]) == pytest.approx((20, 0), abs=1.5)
+
+
+@pytest.mark.parametrize("lacking", [("depth",), ("rpm", "elevator")])
+def test_it_goes_on_without_some_channels(lacking):
+    log = without(torpedo(60, 5), lacking)
+    assert alarms(log) == []
+    (alarm,) = alarms(changed(log, lambda it, _: it | {"roll": it["roll"] + 20}))
+    assert (alarm.label, alarm.channels) == ("anomaly", ("roll",))

@@ -1,19 +1,17 @@
 import itertools
 
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from auvdiag import recordings
 from auvdiag.engine import learning, offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.learn.anomaly.navigation import learn_navigation
-from auvdiag.models.save import assemble
 from auvdiag.simulator.vehicle import FAULTS, dive
+from toy_vehicles import changed, without_parts
 
 
 @pytest.fixture(scope="module")
@@ -21,18 +19,9 @@ def model():
     return without_parts(learn_navigation([list(dive(120, seed=seed)) for seed in range(3)]))
 
 
-def without_parts(model):
-    """A named part explains the anomaly, which then raises no alarm of its own."""
-    return assemble(onnx.load_from_string(model.graph), replace(model.card, parts=None))
-
-
 def raised(samples, model):
     said = offline.diagnose(samples, model)
     return [body for topic, body in said if topic == "alarm" and body.event == "raised"]
-
-
-def changed(samples, change):
-    return [replace(each, values=change(each.values, each.t)) for each in samples]
 
 
 def shifted(samples, name, by, from_t=0.0):

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from auvdiag.engine import offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.learn.stopped import stopped_rms_g
 from auvdiag.simulator.thruster import FAULTS, spin
 
 
@@ -41,6 +42,20 @@ def test_the_model_keeps_the_spectrum_of_the_turning_thruster_for_reports():
     recordings = [list(offline.packets(signal, 12_800)) for signal in (noise, turning, turning)]
     spectrum = learn_vibration(recordings).card.scaling["healthy_spectrum"]
     assert (np.argmax(spectrum) * 12_800 / 2048, max(spectrum)) == (400, pytest.approx(1, abs=0.01))
+
+
+@pytest.mark.parametrize("rest_s", [10, 60])
+def test_time_at_rest_is_not_learnt_however_much_there_is(rest_s):
+    rest = offline.packets(np.random.default_rng(0).normal(0, 0.005, (3, rest_s * 12_800)), 12_800)
+    model = learn_vibration([rest, *(list(spin(1, seed=seed)) for seed in range(16))])
+    assert model.card.origin["seconds"] <= 16
+    assert said(rest[:20], model, "fault.")[-1].reason == "the thruster is stopped"
+    assert said(spin(2, seed=40), model, "alarm") == []
+    assert said(spin(3, seed=40, fault="unbalance", severity=1), model, "alarm")[0].label == "anomaly"
+
+
+def test_a_knock_does_not_make_steady_running_look_like_rest():
+    assert stopped_rms_g([0.3] * 100 + [9.0] * 3 + [0.3] * 100) == pytest.approx(0.1)
 
 
 def test_one_recording_of_one_axis_will_do():

@@ -29,7 +29,8 @@ MIN_LOG_S = 5.0
 UNDER_THRUST = 0.9
 # Rates and levels are noted this often at first, and half as often whenever there are too many notes.
 NOTE_EVERY_S, MAX_NOTES = 0.25, 400
-# A channel goes one way if this share of its movement, over a log's twentieths, is in one direction.
+# A channel goes one way if, over a log's twentieths, its rises outnumber its falls by this share of both,
+# or its falls its rises. Their sizes do not count, or one descent would make a counter of an altimeter.
 ONE_WAY_SHARE, ONE_WAY_POINTS = 0.8, 20
 # The battery's charge tells when a log was made, which can give a label away.
 CHARGE = re.compile("volt|remaining|charge|consumed|batt.*(percent|pct|level)|(^|_)(soc|m?ah|wh)$", re.I)
@@ -53,7 +54,7 @@ class LogSummary(Struct, frozen=True, kw_only=True):
     # Zero for a channel with too few readings to tell.
     rates_hz: dict[str, float]
     varied: tuple[str, ...]
-    # For each of the user's own channels: its net change, and how far it moved in all.
+    # For each of the user's own channels: its rises less its falls, and the number of both.
     travel: dict[str, tuple[float, float]]
     pwm_stopped: float | None
     # Samples while armed from the first thrust to the last, and those of them under thrust.
@@ -107,7 +108,7 @@ def summarise(
         rates_hz[channel] = 1 / median([each for each in periods_s if each] or [math.inf])
         if channel not in CHANNELS:
             levels = tuple(level for level in levels if level is not None)
-            moves = np.diff([*levels[:: 1 + len(levels) // ONE_WAY_POINTS], *levels[-1:]])
+            moves = np.sign(np.diff([*levels[:: 1 + len(levels) // ONE_WAY_POINTS], *levels[-1:]]))
             travel[channel] = (float(moves.sum()), float(np.abs(moves).sum()))
     idle = now_s < MIN_LOG_S or (context.armed is False and not ever_armed)
     return LogSummary(
@@ -131,10 +132,12 @@ def choose_channels(
     ignore: Collection[str] = (),
     declared_commands: Collection[str] = (),
     with_commands: bool = False,
+    with_gaps: bool = False,
 ) -> ChannelChoice:
     """`min_steps` gives the model's shortest window at a rate. `required` channels are taken as they are.
 
     Commands follow the operator's choices, which can give a label away, so a classifier goes without.
+    A model that can do without a channel is learnt `with_gaps`: from sensors that some logs lack, too.
     """
     for log in logs if required else ():
         if absent := [name for name in required if not log.rates_hz.get(name)]:
@@ -145,7 +148,8 @@ def choose_channels(
     if unknown := sorted(set(ignore) - seen):
         raise AuvdiagError(f"there is no channel {unknown[0]} to ignore; the logs have {', '.join(names)}")
     commands = {name for name in names if is_command(name) or name in declared_commands}
-    left_out = {} if required else _unfit(logs, names, ignore, set() if with_commands else commands, commands)
+    unwanted = set() if with_commands else commands
+    left_out = {} if required else _unfit(logs, names, ignore, unwanted, commands, with_gaps)
     rates_hz = {name: _usual_rate_hz(logs, name) for name in required or names if name not in left_out}
     sensed = [rate for name, rate in rates_hz.items() if rate and (required or name not in commands)]
     if not sensed:
@@ -174,6 +178,7 @@ def _unfit(
     ignore: Collection[str],
     unwanted: set[str],
     commands: set[str],
+    with_gaps: bool,
 ) -> dict[str, str]:
     varied = set(chain(*(log.varied for log in logs)))
     left_out = {}
@@ -190,7 +195,7 @@ def _unfit(
             left_out[name] = "follows the battery's charge"
         elif WEATHER.fullmatch(name):
             left_out[name] = "follows the water, not the vehicle"
-        elif lacking:
+        elif lacking and (name in commands or not with_gaps):
             left_out[name] = f"not in {lacking[0]}"
         elif name not in varied:
             left_out[name] = "constant"
@@ -203,7 +208,8 @@ def _usual_rate_hz(logs: Sequence[LogSummary], name: str) -> float:
     """The median over seconds, in the slowest label, lest the logger's settings should tell a label."""
     by_label = defaultdict(list)
     for log in logs:
-        by_label[log.label].append((log.rates_hz[name], log.seconds or 1.0))
+        if name in log.rates_hz:
+            by_label[log.label].append((log.rates_hz[name], log.seconds or 1.0))
     columns = (np.transpose(own) for own in by_label.values())
     return min(float(np.quantile(hz, 0.5, weights=seconds, method="inverted_cdf")) for hz, seconds in columns)
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.propulsion import Actuator, Propulsion
 
-FORMAT = 2
+FORMAT = 3
 METADATA_KEY = "auvdiag"
 # The label of a fault that is unlike all of a model's own.
 UNKNOWN_FAULT = "unknown_fault"
@@ -103,6 +103,11 @@ class Card(Struct, frozen=True, kw_only=True):
     @property
     def normal(self) -> int:
         return [label.lower() for label in self.labels].index("normal")
+
+    @property
+    def marginalises(self) -> bool:
+        """Whether it can judge without some of its channels, as a navigation baseline can."""
+        return self.features == "response"
 
     @property
     def miss_costs(self) -> tuple[float, ...]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from auvdiag.events import Floats
+from auvdiag.events import Floats, Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import CROSS_CHECKS, Response
 
@@ -30,9 +30,11 @@ class Explainer:
         self._quiet = dict(zip(card.channels, card.scaling["quiet"], strict=True))
 
     def __call__(
-        self, features: Floats, evidence: Floats, residuals: Floats
+        self, features: Floats, evidence: Floats, residuals: Floats, unknown: Mask | None = None
     ) -> tuple[str, dict[str, float], dict[str, float], bool]:
         """The sentence, the measured and expected values, and whether the IMU contradicts itself."""
+        if unknown is not None:
+            evidence = evidence * ~unknown[self._judged]
         # Every phase's block is zero but the present one's.
         figures = features.reshape(-1, len(self._figures)).sum(axis=0).tolist()
         sentences: dict[str, str] = {}

@@ -12,11 +12,14 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from auvdiag.channels import ATTITUDE, RATES
 from auvdiag.errors import FileError
 from auvdiag.models.card import FORMAT, METADATA_KEY, Card
 from auvdiag.models.explanation import Explainer
 from auvdiag.models.features import View, extractor
+from auvdiag.models.marginal import WEIGHTS, Marginals
 from auvdiag.models.runtime import open_session
+from auvdiag.models.steps import has_stepped
 
 BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
@@ -62,11 +65,24 @@ class Model:
             self._input = self._session.get_inputs()[0].name
             self._outputs = [output.name for output in self._session.get_outputs()]
             self._explain = Explainer(card) if "judged" in card.scaling else None
+            if card.marginalises:
+                self._marginals = Marginals(graph, card)
+                self._session = open_session(self._marginals.graph)
             self._rehearse()
         except Exception as error:
             raise FileError(where, f"the graph does not fit its metadata ({_brief(error)})") from error
 
     def predict(self, view: View) -> Prediction:
+        prediction, card = self._predict(view), self.card
+        if prediction.inconsistent and any(has_stepped(angle, view, card) for angle in ATTITUDE[:2]):
+            # The gyros are right, so what is amiss without them is what to tell.
+            lacking = tuple(name for name in card.channels if name in (*view.lacking, *RATES))
+            rest = self._predict(view._replace(lacking=lacking))
+            if rest.explanation:
+                return rest._replace(probabilities=prediction.probabilities, inconsistent=True)
+        return prediction
+
+    def _predict(self, view: View) -> Prediction:
         features, summary = self._extract(view)
         ranges = self.card.ranges
         if ranges.names:
@@ -74,7 +90,11 @@ class Model:
             if len(inside) - np.count_nonzero(inside) > ranges.tolerated:
                 names = ", ".join(ranges.names[index] for index in np.flatnonzero(~inside)[:3])
                 return Prediction([], f"{OUT_OF_DISTRIBUTION}: {names}")
-        outputs = self._session.run(self._outputs, {self._input: features[None]})
+        inputs, unknown = {self._input: features[None]}, None
+        if view.lacking:
+            imputation, weights, unknown = self._marginals.without(view.lacking)
+            inputs = {self._input: features[None] @ imputation, WEIGHTS: weights}
+        outputs = self._session.run(self._outputs, inputs)
         probabilities = outputs[0][0].tolist()
         if not math.isfinite(sum(probabilities)):
             return Prediction([], f"{OUT_OF_DISTRIBUTION}: the model's output is not a number")
@@ -82,10 +102,12 @@ class Model:
             nearest = self.card.labels[probabilities.index(max(probabilities))]
             return Prediction([], f"{NOVEL}; the nearest is {nearest}", nearest=nearest)
         blame = outputs[1][0].tolist() if len(outputs) > 1 else None
+        if blame:
+            for name in view.lacking:
+                blame[self.card.channels.index(name)] = 0.0
         if self._explain and probabilities[self.card.normal] < 0.5:
-            return Prediction(
-                probabilities, None, blame, *self._explain(features, outputs[2][0], outputs[3][0])
-            )
+            explained = self._explain(features, outputs[2][0], outputs[3][0], unknown)
+            return Prediction(probabilities, None, blame, *explained)
         return Prediction(probabilities, None, blame)
 
     def _rehearse(self) -> None:

@@ -67,13 +67,14 @@ class ModelMonitor(Monitor):
         blamed = self._blamed(prediction) if best != policy.normal else ()
         if seconds:
             self._apply(self._weigh(prediction, risk, filled, seconds))
+        remarks = (("mostly", blamed), ("without", view.lacking))
         diagnosis = Diagnosis(
             state="ok" if best == policy.normal else "fault",
             label=card.labels[best],
             probabilities=dict(zip(card.labels, probabilities, strict=True)),
             risk=risk,
             filled=filled,
-            reason=f"mostly {', '.join(blamed)}" if blamed else None,
+            reason="; ".join(f"{word} {', '.join(names)}" for word, names in remarks if names) or None,
             model=card.name,
         )
         self.say(diagnosis, weighed=seconds > 0)

@@ -6,14 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from auvdiag.channels import PWMS, describe
-from auvdiag.learn.anomaly.normal import Check, Matrix, Normal, Windows
+from auvdiag.learn.anomaly.normal import Check, Normal, Windows
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import CROSS_CHECKS, Figure
+from auvdiag.models.marginal import Matrix
 
-# How deep the vehicle is, where it heads and the day's air pressure say nothing about its health.
-ONLY_CHANGES = ("depth", "pressure", "yaw")
+# Where the vehicle is, where it heads and the day's air pressure say nothing about its health.
+POSITIONS = ("depth", "pressure", "yaw", "altitude")
+# Nor does the level of a current sensor, whose offset is unknown and may differ from day to day.
+ONLY_CHANGES = (*POSITIONS, "current")
+ACTIVITY = ("spread", "roughness")
 # By unit, how much a level may differ from one dive to the next though the logs do not show it.
-LEVEL_FLOORS = {"m": 0.01, "hPa": 1.0, "deg": 0.75, "deg/s": 0.3, "m/s2": 0.1, "A": 0.3, "us": 10.0}
+LEVEL_FLOORS = {"m": 0.01, "hPa": 1.0, "deg": 0.75, "deg/s": 0.3, "m/s2": 0.1, "us": 10.0}
 # The same for the rate of turn in deg/s, the mean square of the throttle, and being in a flight mode.
 OVERALL_FLOORS = {"turn": 5.0, "effort": 0.01, "mode": 0.2}
 # For a channel of unknown unit, in multiples of its change that is too small to matter.
@@ -56,14 +60,14 @@ def plan_checks(
     causes = [*commands, *actuators]
     # Where no command is logged, the current and the rate of dive show only what the pilot asked for.
     unseen_pilot = not causes and set(PWMS).isdisjoint(card.channels)
-    load = [("level", "current")] if unseen_pilot and "current" in card.channels else []
+    load = [("spread", "current")] if unseen_pilot and "current" in card.channels else []
     modes = [figure for figure in figures if figure[0] == "mode"]
     quiet = dict(zip(card.channels, card.scaling["quiet"], strict=True))
 
     usable = set(figures) - {("roughness", name) for name in slow}
 
     def floor(kind: str, name: str) -> float:
-        if kind in ("spread", "roughness"):
+        if kind in ACTIVITY:
             return COMMAND_ACTIVITY_FLOOR if name in causes else ACTIVITY_FLOOR
         if kind in OVERALL_FLOORS:
             return OVERALL_FLOORS[kind]
@@ -89,16 +93,17 @@ def plan_checks(
             disturbable=disturbable,
             blurred_by=tuple((figures.index(figure), BLURS[figure[0]]) for figure in blurs),
             modes=tuple(map(figures.index, modes)) if set(modes) <= set(given) else (),
+            one_sided=tuple(figures.index(figure) for figure in judged if figure[0] in ACTIVITY),
         )
 
-    sensed = [name for name in card.channels if name not in (*PWMS, *causes) and ("level", name) not in load]
+    sensed = [name for name in card.channels if name not in (*PWMS, *causes) and ("spread", name) not in load]
     thrust = pick("level spread", causes) + (pick("effort", [""]) if set(commands) & set(PWMS) else []) + load
     # Where the attitude accounts for a gyro or an accelerometer, its level would only repeat the attitude's.
     implied = [name for _, name in pick("gyro gravity", sensed) if name != "yaw_rate"]
     levels = pick("level", (name for name in sensed if name not in (*ONLY_CHANGES, *implied)))
     activity = pick("spread roughness", (name for name in sensed if name != "yaw"))
     if unseen_pilot and levels:
-        activity = [(kind, name) for kind, name in activity if name not in ONLY_CHANGES]
+        activity = [(kind, name) for kind, name in activity if name not in POSITIONS]
     floating = pick("rest", ("depth", "roll", "pitch")) if card.scaling["launch_ages"] else []
     checks = [
         # The way it moves as a whole, and then each figure alone, which many calm ones would drown out.
@@ -130,11 +135,12 @@ def limits(
     """By channel: the levels that are accepted, and how far from the expected one a level may usually be."""
     bands, tolerances = {}, {}
     for check, normal in zip(checks, normals, strict=True):
-        widths = np.sqrt(normal.widening(windows.figures))[:, 0]
+        rows = normal.completed(windows.teaching(check).figures)
+        widths = np.sqrt(normal.widening(rows))[:, 0]
         for place, column in enumerate(() if check.together else check.judged):
             kind, name = figures[column]
             if kind == "level" and name not in bands:
-                expected = windows.figures[:, column] - windows.figures @ normal.residual[:, place]
+                expected = rows[:, column] - rows @ normal.residual[:, place]
                 reach = widths / normal.deviation[column, place]
                 bands[name] = (
                     float(np.quantile(expected - reach, RARE)),

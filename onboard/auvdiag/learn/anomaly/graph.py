@@ -6,7 +6,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from auvdiag.learn.anomaly.normal import Check, Matrix, Normal
+from auvdiag.learn.anomaly.normal import Check, Normal
+from auvdiag.models.marginal import WEIGHTS, Matrix
 from auvdiag.models.save import OPSET
 
 LABELS = ("normal", "anomaly")
@@ -48,8 +49,11 @@ def build_graph(
         judged += range(start, middle)
         start = end
 
+    lulls, lifted = _lulls(phases, checks)
     weights = {
-        "linear": linear,
+        WEIGHTS: linear,
+        "lulls": lulls,
+        "lifted": lifted,
         "widening": widening,
         "groups": np.hstack(groups),
         "owners": blame,
@@ -61,7 +65,11 @@ def build_graph(
         "against": np.array([0, 1]),
     }
     nodes = [
-        helper.make_node("MatMul", ["figures", "linear"], ["deviations"]),
+        helper.make_node("MatMul", ["figures", "lulls"], ["signed_shortfalls"]),
+        helper.make_node("Relu", ["signed_shortfalls"], ["shortfalls"]),
+        helper.make_node("MatMul", ["shortfalls", "lifted"], ["lifts"]),
+        helper.make_node("Add", ["figures", "lifts"], ["clipped"]),
+        helper.make_node("MatMul", ["clipped", WEIGHTS], ["deviations"]),
         helper.make_node("Mul", ["deviations", "deviations"], ["squares"]),
         helper.make_node("MatMul", ["squares", "widening"], ["widths"]),
         helper.make_node("Div", ["squares", "widths"], ["shares"]),
@@ -90,6 +98,24 @@ def build_graph(
         [numpy_helper.from_array(value.astype(np.float32), name) for name, value in weights.items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+
+
+def _lulls(phases: Sequence[Sequence[Normal]], checks: Sequence[Check]) -> tuple[Matrix, Matrix]:
+    """Maps from figures to how far each one-sided one lies under its usual scatter, and back to figures.
+
+    Where several checks judge a figure, the first says what is usual.
+    """
+    size = len(phases[0][0].residual)
+    lulls = np.zeros((len(phases) * size,) * 2)
+    for start, phase in zip(range(0, len(lulls), size), phases, strict=True):
+        for check, normal in zip(checks[::-1], phase[::-1], strict=True):
+            for place in map(check.judged.index, check.one_sided):
+                lull = lulls[start : start + size, start + check.judged[place]]
+                lull[:] = -normal.residual[:, place]
+                lull[0] -= normal.scatter[place]
+    # The first column stays, so that neither map is ever empty.
+    used = lulls.any(axis=0) | (np.arange(len(lulls)) == 0)
+    return lulls[:, used], np.eye(len(lulls))[used]
 
 
 def _batch(name: str, size: int) -> onnx.ValueInfoProto:

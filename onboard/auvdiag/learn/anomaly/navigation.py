@@ -1,24 +1,36 @@
 """From healthy navigation logs to a baseline model."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from auvdiag.channels import ANGLES, ATTITUDE, PWMS, RATES, SURFACE_M, describe, is_running, wrapped
+from auvdiag.channels import (
+    ANGLES,
+    ATTITUDE,
+    COMMAND_SUFFIX,
+    PWMS,
+    RATES,
+    SURFACE_M,
+    describe,
+    is_command,
+    is_running,
+    wrapped,
+)
 from auvdiag.engine import learning
 from auvdiag.engine.learning import Segment
 from auvdiag.engine.streams.navigation.fill import fill
-from auvdiag.engine.streams.navigation.windowing import MIN_READINGS
+from auvdiag.engine.streams.navigation.lacking import is_enough
+from auvdiag.engine.streams.navigation.windowing import with_lacking
 from auvdiag.errors import AuvdiagError
 from auvdiag.events import Event, Floats, Mask
 from auvdiag.learn.anomaly.checks import limits, owners, plan_checks
 from auvdiag.learn.anomaly.graph import LABELS, build_graph
-from auvdiag.learn.anomaly.normal import Windows, learn
+from auvdiag.learn.anomaly.normal import Check, Windows, learn
 from auvdiag.learn.anomaly.outliers import find_outliers
-from auvdiag.learn.anomaly.propulsion import learn_actuators, learn_propulsion
+from auvdiag.learn.anomaly.propulsion import MIN_MOTION, Series, learn_actuators, learn_propulsion
 from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
 from auvdiag.learn.parts import PartsLearner
 from auvdiag.models.card import Card
@@ -49,6 +61,9 @@ SLOW_SHARE = 0.75
 # The share of a channel's usual change from one reading to the next that is too small to matter.
 QUIET_SHARE = 0.05
 
+# A channel that is known in this share of the windows is always learnt from.
+USUAL_SHARE = 0.6
+
 # A segment, and the number of the recording that it is from.
 Numbered = tuple[int, Segment]
 
@@ -68,34 +83,43 @@ def learn_navigation(
         logs.append(
             summarise(title, events, listener=lambda it: learner.add(it.time_s, it.values, it.context))
         )
-    choice = choose_channels(
-        logs, _span, ignore=ignore, declared_commands=declared_commands, with_commands=True
-    )
-    card = replace(_outline(name, choice), commands=tuple(declared_commands))
-    # A vehicle that says it is armed is judged while it drifts too. Launches are timed from the first thrust.
     brief = bool(np.median([log.seconds for log in logs]) < 2 * LAUNCH_S)
-    if not brief and all("armed" in log.rates_hz for log in logs if log.seconds):
-        card = replace(card, context="armed")
-    keep_every = math.ceil(sum(log.seconds for log in logs) * card.rate_hz / MAX_STEPS) or 1
-    card, numbered = _choose_segments(recordings, card, keep_every, brief)
-    segments = [segment for _, segment in numbered]
-    card = _with_scaling(card, segments)
+    scarce: list[str] = []
+    while True:
+        choice = choose_channels(
+            logs,
+            _span,
+            ignore=[*ignore, *scarce],
+            declared_commands=declared_commands,
+            with_commands=True,
+            with_gaps=True,
+        )
+        card = replace(_outline(name, choice), commands=tuple(declared_commands))
+        # A vehicle that says it is armed is judged adrift too. Launches are timed from the first thrust.
+        if not brief and all("armed" in log.rates_hz for log in logs if log.seconds):
+            card = replace(card, context="armed")
+        keep_every = math.ceil(sum(log.seconds for log in logs) * card.rate_hz / MAX_STEPS) or 1
+        card, numbered = _choose_segments(recordings, card, keep_every, brief)
+        segments = [segment for _, segment in numbered]
+        card = _with_scaling(card, segments)
+        response = Response(card)
+        cruising, *launching = _windows(numbered, card, response)
+        if not (more := _scarce(card, response, cruising)):
+            break
+        scarce += more
 
-    filled = [
-        dict(zip(card.channels, fill(it.values, card).values.astype(float), strict=True)) for it in segments
-    ]
+    filled = _filled(numbered, card)
     actuators = learn_actuators(filled, card.rate_hz)
     steered = _is_steered(segments, card)
     commands = [name for name in choice.commands if steered or name not in PWMS]
     slow = [name for name, rate_hz in choice.channel_rates_hz.items() if rate_hz < SLOW_SHARE * card.rate_hz]
-    response = Response(card)
     checks = plan_checks(card, response.figures, commands, [actuator.channel for actuator in actuators], slow)
-    cruising, *launching = _windows(numbered, card, response)
     # Logs of little but launches have no usual cruising to tell an outlier from.
     outliers = find_outliers(cruising, checks, response.figures) & (not launching)
     phases = [cruising[~outliers], *launching]
-    if outliers.all() or phases[0].independent() < MIN_SPANS / 2:
+    if not _can_teach(phases[0], checks[0]):
         raise AuvdiagError("too little data: most of the recordings' readings are lost, or are outliers")
+    checks = [check for check in checks if _can_teach(phases[0], check)]
     normals = [[learn(windows, check) for check in checks] for windows in phases]
 
     parts, notes = learner.finish()
@@ -103,7 +127,11 @@ def learn_navigation(
     healthy, tolerances = limits(response.figures, checks, normals[0], phases[0])
     card = replace(
         card,
-        scaling=card.scaling | {"judged": tuple(column for check in checks for column in check.judged)},
+        scaling=card.scaling
+        | {
+            "judged": tuple(column for check in checks for column in check.judged),
+            "independent": (phases[0].teaching(checks[0]).independent(),),
+        },
         healthy=healthy,
         parts=parts,
         propulsion=learn_propulsion(filled, choice.commands, card.rate_hz, card.pwm_stopped),
@@ -113,12 +141,43 @@ def learn_navigation(
             "seconds": round(seconds),
             "outlier_seconds": round(seconds * float(outliers.mean())),
             "follows_thrust": bool(commands),
-            "left_out": choice.left_out,
+            "left_out": choice.left_out | dict.fromkeys(scarce, "too seldom read"),
             "parts": notes,
             "tolerances": tolerances,
         },
     )
     return assemble(build_graph(normals, checks, owners(card, response.figures)), card)
+
+
+def _scarce(card: Card, response: Response, windows: Windows) -> list[str]:
+    """The channels that are known too seldom to learn from. A cause is needed by every check of motion."""
+    scarce = []
+    for name in card.channels:
+        known = np.isfinite(windows.figures[:, response.figures.index(("level", name))])
+        is_cause = is_command(name) or name in card.commands or name + COMMAND_SUFFIX in card.channels
+        if known.mean() < USUAL_SHARE and (is_cause or windows[known].independent() < MIN_SPANS):
+            scarce.append(name)
+    return scarce
+
+
+def _can_teach(windows: Windows, check: Check) -> bool:
+    return windows.teaching(check).independent() >= MIN_SPANS / 2
+
+
+def _filled(numbered: list[Numbered], card: Card) -> list[dict[str, Series]]:
+    """Each segment's channels with lost readings filled in, from the recordings that have the most."""
+    read: dict[int, Mask] = defaultdict(lambda: np.full(len(card.channels), False))
+    for recording, segment in numbered:
+        read[recording] |= np.isfinite(segment.values).any(axis=1)
+    used = [
+        name in (*MIN_MOTION, "pitch") or name + COMMAND_SUFFIX in card.channels for name in card.channels
+    ]
+    most = max(each[used].sum() for each in read.values())
+    return [
+        dict(zip(card.channels, fill(segment.values, card).values.astype(float), strict=True))
+        for recording, segment in numbered
+        if read[recording][used].sum() == most
+    ]
 
 
 def _spells(flags: Mask) -> list[list[int]]:
@@ -281,9 +340,11 @@ def _windows(numbered: list[Numbered], card: Card, response: Response) -> list[W
                 (0, end) for end in range(int(ages[0]), min(steps, card.window) + 1, max(1, span // 20))
             ]
         for start, end in crops:
-            view = fill(segment.values[:, start:end], card)
-            if view.counts is None or min(view.counts) >= MIN_READINGS:
+            view = with_lacking(fill(segment.values[:, start:end], card), card)
+            if is_enough(card, view.lacking):
                 phase, figures = response.measure(view._replace(mode=segment.modes[end - 1]))
+                if view.lacking:
+                    figures[response.unknown(view.lacking)] = np.nan
                 if not ages or (phase > 0) == (start == 0):
                     found[phase].append((figures, recording, offset + start, offset + end))
         offset += steps

@@ -1,7 +1,8 @@
 """Learns where healthy figures lie, and sets each limit on time that was held out.
 
 Figures are rows of a matrix whose first column is one. Everything learnt is a linear map from a row
-to deviations, whose squares are summed and compared with a limit.
+to deviations, whose squares are summed and compared with a limit. A figure is NaN where a channel
+that it needs was lacking, and then the window still teaches what it can of the others.
 """
 
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 
 from auvdiag.events import Mask
 from auvdiag.learn.folds import grouped_folds
+from auvdiag.models.marginal import CAUTION, Matrix, inverse_root, noise_limit
 
-Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FOLDS = 5
@@ -22,10 +23,6 @@ FOLDS = 5
 SHRINKAGE = 0.35
 # A limit is this multiple of the squared deviation that healthy time reaches.
 MARGIN = 2.0
-# Noise alone stays under its mean square, plus this many of its standard deviations, plus this much.
-NOISE_DEVIATIONS, NOISE_ALLOWANCE = 4.0, 14.0
-# Unfamiliar given figures widen the limits, by this multiple of the regression's own variance.
-CAUTION = 6.0
 # Whole recordings are held out unless one is more than this share of all.
 MAX_RECORDING_SHARE = 0.4
 # A flight mode's liveliness is this quantile of its squared deviations.
@@ -54,6 +51,8 @@ class Check:
     caution: float = CAUTION
     # Columns that are one in a flight mode, the last for any other. Limits are wider in livelier modes.
     modes: tuple[int, ...] = ()
+    # The judged figures that may fall as far as they like: a sensor that grows quieter is no anomaly.
+    one_sided: tuple[int, ...] = ()
 
     def groups(self) -> Matrix:
         """[judged figure, limit]: which squared deviations add up against each limit."""
@@ -73,13 +72,19 @@ class Windows:
     def __getitem__(self, keep: Mask) -> "Windows":
         return Windows(self.figures[keep], self.recording[keep], self.start[keep], self.end[keep])
 
+    def teaching(self, check: Check) -> "Windows":
+        """Those in which all that the check is given is known, and something that it judges."""
+        known = np.isfinite(self.figures)
+        given, judged = known[:, list(check.given)], known[:, list(check.judged)]
+        return self[np.asarray(given.all(axis=1) & judged.any(axis=1))]
+
     def by_mode(self, columns: tuple[int, ...]) -> list[Mask]:
         return [self.figures[:, column] > 0 for column in columns] or [np.full(len(self.figures), True)]
 
     def independent(self) -> float:
         """How many windows would cover the same time without overlapping."""
         length = self.end - self.start
-        fresh = np.minimum(np.diff(self.end, prepend=self.start[0]), length)
+        fresh = np.minimum(np.diff(self.end, prepend=self.start[:1]), length)
         return float((fresh / length).sum())
 
 
@@ -91,15 +96,25 @@ class Normal:
     doubt: Matrix
     # `figures @ residual` is each judged figure less what was expected, in its own unit.
     residual: Matrix
+    # Each residual's usual size.
+    scatter: Matrix
+    judged: tuple[int, ...]
+
+    def completed(self, figures: Matrix) -> Matrix:
+        """With each judged figure that is unknown as expected, so that it is no evidence either way."""
+        judged, whole = list(self.judged), np.nan_to_num(figures)
+        whole[:, judged] -= np.isnan(figures[:, judged]) * (whole @ self.residual)
+        return whole
 
     def widening(self, figures: Matrix) -> Matrix:
-        return np.asarray(np.square(figures @ self.doubt).sum(axis=1, keepdims=True))
+        return np.asarray(np.square(np.nan_to_num(figures) @ self.doubt).sum(axis=1, keepdims=True))
 
     def squares(self, figures: Matrix) -> Matrix:
-        return np.asarray(np.square(figures @ self.deviation) / self.widening(figures))
+        return np.asarray(np.square(self.completed(figures) @ self.deviation) / self.widening(figures))
 
 
 def learn(windows: Windows, check: Check) -> Normal:
+    windows = windows.teaching(check)
     groups, normal = check.groups(), _fit(windows, check)
     # The median fold's peak, since the worst fold holds a speed or manoeuvre that no other shows, and
     # which the final fit does know.
@@ -108,8 +123,7 @@ def learn(windows: Windows, check: Check) -> Normal:
     known = np.quantile(normal.squares(windows.figures) @ groups, 1 - 1 / windows.independent(), axis=0)
     seen = np.maximum(np.median(peaks, axis=0), known)
     # However tame the held-out time, Gaussian noise alone should hardly ever reach a limit.
-    size = groups.sum(axis=0)
-    limits = np.maximum(MARGIN * seen, size + NOISE_DEVIATIONS * np.sqrt(2 * size) + NOISE_ALLOWANCE)
+    limits = np.maximum(MARGIN * seen, noise_limit(groups.sum(axis=0)))
     return replace(normal, deviation=normal.deviation / np.sqrt(groups @ limits))
 
 
@@ -128,28 +142,43 @@ def _folds(windows: Windows) -> Iterator[tuple[Windows, Windows]]:
 
 def _fit(windows: Windows, check: Check) -> Normal:
     """A ridge regression of the judged figures on the given ones, and a whitening of what is left."""
-    figures = windows.figures
+    figures, known = np.nan_to_num(windows.figures), np.isfinite(windows.figures[:, list(check.judged)])
     columns = np.eye(figures.shape[1])
-    centring = columns - np.outer(columns[0], figures.mean(axis=0))
-    judged, given = centring[:, list(check.judged)], centring[:, list(check.given)]
-    causes = figures @ given
-    novelty = given @ _inverse_root(causes.T @ causes / len(causes), np.array(check.given_floors))
-    residual = judged - novelty @ ((figures @ novelty).T @ (figures @ judged) / len(figures))
+    residual, variance = columns[:, list(check.judged)], np.full(len(check.judged), np.inf)
+    for place in np.flatnonzero(known.any(axis=0)):
+        own = figures[known[:, place]]
+        judged, novelty = _centred(own, (check.judged[place],))[:, 0], _novelty(own, check)
+        residual[:, place] = judged - novelty @ ((own @ novelty).T @ (own @ judged) / len(own))
+        variance[place] = np.var(own @ residual[:, place])
 
-    left = figures @ residual
-    scatter = np.hypot(left.std(axis=0), check.floors)
+    left = figures @ residual * known
+    scatter = np.hypot(np.sqrt(variance), check.floors)
     deviation = residual / scatter
     if check.together:
         correlation = (1 - SHRINKAGE) * (left / scatter).T @ (left / scatter) / len(left)
-        deviation = deviation @ _inverse_root(correlation, np.sqrt(1 - correlation.diagonal()))
+        deviation = deviation @ inverse_root(correlation, np.sqrt(1 - correlation.diagonal()))
 
-    doubt = [columns[:, :1], novelty * np.sqrt(check.caution / windows.independent())]
+    doubt = [columns[:, :1], _novelty(figures, check) * np.sqrt(check.caution / windows.independent())]
     doubt += [columns[:, [column]] / doubling for column, doubling in check.blurred_by]
-    normal = Normal(deviation, np.hstack(doubt), residual)
+    normal = Normal(deviation, np.hstack(doubt), residual, scatter, check.judged)
     if not check.modes:
         return normal
     widening = np.sqrt(_mode_factors(windows, check, normal) - 1)
     return replace(normal, doubt=np.hstack([normal.doubt, columns[:, list(check.modes)] * widening]))
+
+
+def _centred(figures: Matrix, picked: tuple[int, ...]) -> Matrix:
+    """The map from figures to the picked ones less their means."""
+    centring = np.eye(figures.shape[1])[:, list(picked)]
+    centring[0] -= figures[:, list(picked)].mean(axis=0)
+    return centring
+
+
+def _novelty(figures: Matrix, check: Check) -> Matrix:
+    """The map from figures to the given ones, whitened."""
+    given = _centred(figures, check.given)
+    causes = figures @ given
+    return given @ inverse_root(causes.T @ causes / len(causes), np.array(check.given_floors))
 
 
 def _mode_factors(windows: Windows, check: Check, normal: Normal) -> Matrix:
@@ -161,9 +190,3 @@ def _mode_factors(windows: Windows, check: Check, normal: Normal) -> Matrix:
     unfamiliar = np.minimum(np.minimum(seen.max() / seen, 1 + FAMILIAR_WINDOWS / seen), UNSEEN_MODE)
     unfamiliar[-1] = UNSEEN_MODE
     return np.asarray(np.maximum(lively, 1) * unfamiliar)
-
-
-def _inverse_root(covariance: Matrix, floors: Matrix) -> Matrix:
-    """The symmetric whitening, which keeps each output close to its own figure so that it can be blamed."""
-    variances, axes = np.linalg.eigh(covariance + np.diag(np.square(floors)))
-    return np.asarray(axes / np.sqrt(variances) @ axes.T)

@@ -9,6 +9,7 @@ from auvdiag.events import Mask
 from auvdiag.learn.anomaly.normal import Check, Windows
 from auvdiag.learn.anomaly.recurrence import recurring_peak
 from auvdiag.models.features.response import Figure
+from auvdiag.models.marginal import Matrix
 
 # Launch and recovery recur in every log, so this share at each end of one is no proof of what is normal.
 END_SHARE = 0.15
@@ -35,10 +36,17 @@ def find_outliers(windows: Windows, checks: Sequence[Check], names: Sequence[Fig
     wild = np.full(len(figures), False)
     for own in windows.by_mode(checks[0].modes):
         usual = own & middle if (own & middle).any() else middle
-        distance = np.abs(figures - np.median(figures[usual], axis=0))
-        scatter = np.hypot(MAD_TO_SIGMA * np.median(distance[usual], axis=0), list(floors.values()))
+        offsets = np.abs(figures - _known_median(figures[usual]))
+        scatter = np.hypot(MAD_TO_SIGMA * _known_median(offsets[usual]), list(floors.values()))
+        distance = np.nan_to_num(offsets)
         limit = np.maximum(margins * recurring_peak(distance[usual]), MIN_DEVIATIONS * scatter)
         wild |= own & (distance > limit).any(axis=1)
     return np.asarray(
         windows.start[wild].searchsorted(windows.end) > windows.end[wild].searchsorted(windows.start, "right")
     )
+
+
+def _known_median(figures: Matrix) -> Matrix:
+    """Each column's median over the rows in which it is known, or NaN if it never is."""
+    columns = (column[np.isfinite(column)] for column in figures.T)
+    return np.array([np.median(known) if known.size else np.nan for known in columns])

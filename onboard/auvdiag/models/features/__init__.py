@@ -23,6 +23,8 @@ class View(NamedTuple):
     counts: list[int] | None = None
     # Navigation only: the autopilot's flight mode, where it says.
     mode: str | None = None
+    # A navigation baseline only: the channels whose values mean nothing, and that it must do without.
+    lacking: tuple[str, ...] = ()
     # Vibration only: the latest reading of the thruster's `channel`, where it has one.
     command: float | None = None
     # Vibration only: the shaft's speed, where it is known.

@@ -7,17 +7,19 @@ steps after launch) has its own block of the graph's input, and the other blocks
 The card's `scaling` holds `span`, the steps covered while cruising; `quiet`, each channel's change
 that is too small to matter; `read`, the share of cells that hold a reading when none is lost; and
 `launch_ages`, the step after launch at which each phase begins. From format 2, `judged` gives the figure
-behind each column of the graph's evidence.
+behind each column of the graph's evidence. From format 3, `independent` is how many independent
+windows it learnt from.
 """
 
 from bisect import bisect_right
+from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from auvdiag.channels import ACCELERATIONS, ATTITUDE, PWM_DEADBAND, PWMS, RATES, SURFACE_M
-from auvdiag.events import Floats
+from auvdiag.events import Floats, Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features import Extractor, View
 
@@ -48,7 +50,7 @@ class Response:
     """Channels that belong together (attitude, rates, accelerations, thrust) must be adjacent."""
 
     def __init__(self, card: Card) -> None:
-        names = card.channels
+        self._names = names = card.channels
         self._span = int(card.scaling["span"][0])
         self._ages = card.scaling["launch_ages"]
         self._quiet = np.array(card.scaling["quiet"] * 2, np.float32)
@@ -59,7 +61,7 @@ class Response:
         self._tilt = _rows(names, ATTITUDE[:2])
         self._rates = _rows(names, RATES) if self._attitude else None
         self._accelerations = _rows(names, ACCELERATIONS) if self._tilt else None
-        self._read = card.scaling["read"][0] * len(names)
+        self._read = card.scaling["read"][0]
         self._rate_hz = card.rate_hz
         self._modes = card.modes
         self.phases = 1 + len(self._ages)
@@ -97,7 +99,9 @@ class Response:
             # A filled step hardly changes, so only the steps that were read count.
             share = real @ mean[: real.shape[1]]
             roughness /= np.maximum(share, mean[0])
-            present *= min(1.0, sum(share.tolist()) / self._read)
+            shares = zip(self._names, share.tolist(), strict=True)
+            used = [each for name, each in shares if name not in view.lacking]
+            present *= min(1.0, sum(used) / (self._read * len(used)))
         activity = np.log(np.concatenate((np.abs(centred) @ mean, roughness)) + self._quiet)
         effort = 0.0
         if self._thrust and self._stopped:
@@ -116,6 +120,16 @@ class Response:
         if self._modes:
             parts.append([*(view.mode == mode for mode in self._modes), view.mode not in self._modes])
         return phase, np.concatenate(parts, dtype=np.float32)
+
+    def unknown(self, lacking: Collection[str]) -> Mask:
+        """For each of `figures`, whether it needs one of these channels."""
+        needs = {"effort": PWMS, "turn": ("yaw",), "gyro": ATTITUDE, "gravity": ATTITUDE[:2]}
+        return np.array(
+            [
+                kind != "mode" and any(each in lacking for each in (name, *needs.get(kind, ())))
+                for kind, name in self.figures
+            ]
+        )
 
     def _launch_age(self, values: Floats) -> int:
         """Steps since the vehicle last floated at the surface with its thrusters stopped, or 0."""

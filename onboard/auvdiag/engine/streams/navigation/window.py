@@ -25,6 +25,8 @@ class WindowState(Struct):
     # Steps with readings since the last diagnosis, and the `head` then.
     fresh: int = 0
     diagnosed: int = 0
+    # The channels whose readings are kept out.
+    ignored: list[str] = []
 
 
 class Window:
@@ -42,6 +44,8 @@ class Window:
         if self._wanted.isdisjoint(readings):
             return False
         state = self.state
+        if state.ignored:
+            readings = readings | dict.fromkeys(state.ignored, NAN)
         column = [readings.get(name, NAN) for name in self._channels]
         advance = self._advance(time_s) if state.length else self._size
         if advance <= 0:
@@ -70,6 +74,12 @@ class Window:
     def keep(self, steps: int) -> None:
         self.state.length = min(self.state.length, steps)
         self.state.breaks += 1
+
+    def ignore(self, channels: list[str]) -> None:
+        """Drops what it holds of these channels, and takes no more of them until it is told of others."""
+        if channels != self.state.ignored:
+            self.state.ignored = channels
+            self._cells[[name in channels for name in self._channels]] = NAN
 
     def _advance(self, time_s: float) -> int:
         state = self.state
