@@ -103,7 +103,7 @@ class Rig:
 
     @property
     def standing(self):
-        return {alarm.source: alarm.label for alarm in self.engine.alarms.standing.values()}
+        return {alarm.source: alarm.label for alarm in self.engine.state.alarms.every().values()}
 
     @property
     def raised(self):

@@ -72,6 +72,10 @@ class Alarm(Struct, kw_only=True):
     headline: str = ""
     # The `uptime_s` at which the condition began, or None if that was before this run.
     since_s: float | None = None
+    # False once the condition has been seen to end, while the alarm waits to be acknowledged.
+    holds: bool = True
+    # How often the condition has come back with nobody acknowledging it.
+    returns: int = 0
 
 
 class AlarmChange(Alarm, kw_only=True):
@@ -83,7 +87,7 @@ class AlarmChange(Alarm, kw_only=True):
     t: float | None = None
     uptime_s: float = 0.0
     event: Change
-    # Why it cleared: "recovered", or "reset" by request.
+    # Why it cleared: "recovered", "reset" by request, or "superseded" by the alarm on its return.
     reason: str | None = None
 
 

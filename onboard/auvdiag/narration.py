@@ -72,7 +72,7 @@ class Narrator:
             quiet = alarm.id in told_s and (alarm.acknowledged or alarm.shelved_until_s is not None)
             if status.uptime_s - last_s >= REMIND_EVERY_S and not quiet:
                 self._told_s[alarm.id] = status.uptime_s
-                yield _alarm_line("standing", alarm)
+                yield _alarm_line("standing" if alarm.holds else "ended but not acknowledged", alarm)
 
 
 def describe(topic: str, body: Body) -> Line:

@@ -80,6 +80,7 @@ def test_an_anomaly_in_another_sensor_is_a_new_alarm_and_none_is_critical():
     assert [(each.event, each.channels, each.severity) for each in rig.on("alarm")] == [
         ("raised", ("current",), "warning"),
         ("raised", ("roll",), "warning"),
+        ("raised", ("current",), "warning"),
     ]
     assert "probability" not in rig.on("alarm")[0].text
 

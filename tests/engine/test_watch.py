@@ -9,8 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from auvdiag.engine import offline
+from auvdiag.engine.setup import Setup
 from auvdiag.events import NavSample
-from auvdiag.settings import Limit, Navigation, Sensors
+from auvdiag.settings import Limit, Navigation, Sensors, Settings, Thruster
+from auvdiag.simulator.thruster import spin
 from rig import Puppet, Rig, swimming
 
 # `blind_after_s`, the puppet's two seconds of warming up, and the ticks and tallies in between.
@@ -225,3 +228,12 @@ def test_a_fault_in_a_spoilt_stream_always_raises_some_alarm_within_the_stated_t
     # A stream that is slow, or has spoken only once, is given ten of its gaps or a minute and a half.
     gap_s = max(np.diff(sorted(each.at for each in spoilt)), default=9)
     assert alarms[0].uptime_s - onset / 20 <= STATED_S + (10 * gap_s if gap_s > 1 else 1)
+
+
+@pytest.mark.parametrize(("key", "value"), [("low_voltage", 12.0), ("expect", ("leak",))])
+def test_with_vibration_alone_a_setting_that_needs_navigation_data_says_that_it_cannot_run(key, value):
+    thrusters = (Thruster(name="port", model="sim-thruster"),)
+    setup = Setup.load(Settings(thruster=thrusters, sensors=Sensors(**{key: value})))
+    messages = [each for _, said in offline.run(spin(17, seed=1), setup) for each in said]
+    (alarm,) = [body for topic, body in messages if topic == "alarm"]
+    assert (alarm.source, f"so {key} cannot be checked" in alarm.text) == ("input.nav", True)

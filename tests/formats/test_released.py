@@ -46,6 +46,6 @@ def test_stored_alarms_still_stand():
 
 
 def test_newer_alarm_state_is_refused_and_not_overwritten(tmp_path):
-    (tmp_path / "alarms.0.json").write_text('{"format": 3}')
-    with pytest.raises(FileError, match="format 3 is newer"):
+    (tmp_path / "alarms.0.json").write_text('{"format": 4}')
+    with pytest.raises(FileError, match="format 4 is newer"):
         AlarmStore(tmp_path).load()

@@ -49,7 +49,7 @@ def test_state_that_outgrows_a_full_disk_leaves_the_last_whole(stored):
 
 @pytest.mark.parametrize("name", ["alarms.0.json", "alarms.1.json"])
 @pytest.mark.parametrize(
-    "content", [b"", bytes(4096), b'{"format": 3}', b'{"format": 1, "x":' + b"[" * 99_999], ids=len
+    "content", [b"", bytes(4096), b'{"format": 4}', b'{"format": 1, "x":' + b"[" * 99_999], ids=len
 )
 def test_either_file_can_be_lost_and_that_is_told(stored, name, content):
     (stored / name).write_bytes(content)

@@ -17,7 +17,7 @@ from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.errors import FileError
 from auvdiag.files import replacing
 
-FORMAT = 2
+FORMAT = 3
 # Room for some eighty alarms. A file grows by as much again when it must.
 ALLOCATION_BYTES = 64 << 10
 MAX_BYTES = 16 << 20
@@ -55,7 +55,7 @@ class AlarmStore:
             return AlarmState()
         newest = max(copies, key=lambda copy: copy.serial)
         self._serial = newest.serial
-        for alarm in newest.alarms.standing.values():
+        for alarm in newest.alarms.every().values():
             alarm.shelved_until_s = None
         return newest.alarms
 
@@ -101,7 +101,7 @@ class AlarmStore:
             self._newest_format = max(self._newest_format, envelope.format)
             if envelope.format == 1:
                 return msgspec.json.decode(data, type=_Content)
-            if envelope.format == FORMAT and zlib.crc32(envelope.content) == envelope.crc32:
+            if envelope.format in (2, FORMAT) and zlib.crc32(envelope.content) == envelope.crc32:
                 return msgspec.json.decode(envelope.content, type=_Content)
         except (FileNotFoundError, NotADirectoryError):
             return None

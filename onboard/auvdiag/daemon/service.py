@@ -72,10 +72,8 @@ class Service:
     def handle(self, event: Event) -> None:
         self._at = event.at
         messages = self.engine.handle(event)
-        for topic, _ in messages:
-            if topic == "alarm":
-                self._save()
-                break
+        if messages and (self._unannounced() != self._stored or any(it[0] == "alarm" for it in messages)):
+            self._save()
         for topic, body in messages:
             self._publish(topic, self.stamp(body))
         for topic, body in messages:
@@ -128,7 +126,13 @@ class Service:
         caps: dict[Part, int] = {"nav": int(wanted.cap_mb * 1e6), "vib": int(wanted.vibration_cap_mb * 1e6)}
         self._recorder.configure(caps if wanted.enabled else None, self._at)
 
+    def _unannounced(self) -> object:
+        """The stored state that changes with no message on `alarm`."""
+        alarms = self.engine.state.alarms
+        return len(alarms.ended), alarms.dive, alarms.wiring
+
     def _save(self) -> None:
+        self._stored = self._unannounced()
         try:
             self._store.save(self.engine.state.alarms, self._worker)
         except FileError as error:

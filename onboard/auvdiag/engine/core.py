@@ -2,9 +2,10 @@
 
 from msgspec import Struct, field, structs
 
-from auvdiag.engine.alarms.lifecycle import Alarms
+from auvdiag.engine.alarms.lifecycle import Alarms, Timers
 from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.alarms.wording import Moment
+from auvdiag.engine.checks.never_seen import relied_on
 from auvdiag.engine.context import Context
 from auvdiag.engine.findings import Finding, Recovery
 from auvdiag.engine.monitors.base import Surroundings
@@ -39,6 +40,7 @@ STORAGE_ADVICE = "Diagnosis goes on; check the disk and its free space."
 class EngineState(Struct):
     started_at: float
     alarms: AlarmState = field(default_factory=AlarmState)
+    calm: Timers = {}
     context: Context = field(default_factory=Context)
     navigation: NavigationState = field(default_factory=NavigationState)
     thrusters: dict[str, VibrationState] = {}
@@ -63,10 +65,10 @@ class Engine:
         self.setup, self.state, self._quiet = setup, state, quiet
         self._out: list[Message] = []
         if state.ticked_at is None and not state.heartbeats:
-            for alarm in state.alarms.standing.values():
+            for alarm in state.alarms.every().values():
                 alarm.since_s = None
         self._at = state.started_at + state.heartbeats
-        self.alarms = Alarms(state.alarms, self._now, self._publish_alarm)
+        self.alarms = Alarms(state.alarms, state.calm, self._now, self._publish_alarm)
         around = Surroundings(setup.settings, state.context, self.alarms, self._publish, self._is_suspicious)
         monitors = self._make_monitors(around)
         self.navigation = NavigationStream(
@@ -151,14 +153,14 @@ class Engine:
             return
         if state.parts is None or state.parts.sha256 != model.sha256:
             state.parts = PartsState(sha256=model.sha256, input_at=self.navigation.presence.at or self._at)
-        monitor = PartsMonitor(PARTS, model.card, state.parts, around)
+        monitor = PartsMonitor(PARTS, model.card, state.parts, around, state.navigation.rewiring)
         self.navigation.monitors.append(monitor)
         self.navigation.listeners.append(monitor.listen)
 
     def _streams(self) -> list[Stream]:
-        """A configuration with vibration alone does not wait for navigation data."""
+        """A configuration with vibration alone waits for navigation data only if a setting needs it."""
         settings = self.setup.settings
-        asked = settings.navigation or settings.limit or any(each.channel for each in settings.thruster)
+        asked = settings.navigation or relied_on(settings)
         wanted = asked or not self._thrusters or self.navigation.presence.at is not None
         return [self.navigation, *self._thrusters.values()] if wanted else [*self._thrusters.values()]
 
@@ -175,7 +177,7 @@ class Engine:
             self._publish("status", self.status(at))
 
     def _obey(self, request: Control) -> None:
-        alarm = self.alarms.standing.get(request.id or "")
+        alarm = self.state.alarms.every().get(request.id or "")
         if alarm is None or self.alarms.refusal(request):
             return
         self.alarms.obey(request, alarm)

@@ -38,7 +38,7 @@ class Recovery(NamedTuple):
     alarm: Alarm
     channel: str | None = None
     for_s: float = RECOVERED_S
-    # Whether an operator must also have acknowledged it.
+    # Whether the alarm stays until an operator has acknowledged it, though its condition has ended.
     latched: bool = False
 
 

@@ -22,7 +22,7 @@ class Supervisor:
         presence, limits, alarms = stream.presence, self._limits, self._around.alarms
         stale = presence.staleness(at, limits)
         if stale or alarms.standing:
-            alarms.apply(presence.outcomes(stream.name, at, limits, alarms.state))
+            alarms.apply(presence.outcomes(stream.name, at, self._around.settings, alarms.state))
         if stale:
             self._around.context.turning.pop(stream.name.removeprefix("thruster."), None)
         presence.tally(stream.senders(), at)

@@ -12,7 +12,7 @@ CEILING = 1.5
 # Memory of the scores that relabel an alarm, and the lead that a new label needs, against chatter.
 LABEL_MEMORY_S = 1.0
 RELABEL_LEAD = 2.0
-# An acknowledged alarm clears after this much healthy data.
+# An alarm's condition has ended after this much healthy data.
 HEALTHY_S = 2.0
 # This probability is healthy even where a false alarm is set to cost nothing.
 SURELY_NORMAL = 0.99
@@ -43,7 +43,7 @@ class Evidence(Struct):
         if not self.total:
             self.since_s = now_s
         self.total += excess * seconds
-        if self.total <= 0 or (alarm and alarm.acknowledged and self.healthy):
+        if self.total <= 0 or (alarm and self.healthy):
             self.forget()
             return None
         if self.scores and alarm:

@@ -1,4 +1,4 @@
-"""Turns findings into alarms. An alarm is a condition, and a new condition is always a new event."""
+"""Turns findings into alarms. An alarm is a condition, and a new or returning one is a new event."""
 
 from collections.abc import Callable, Iterable
 
@@ -14,6 +14,9 @@ from auvdiag.messages import SEVERITIES, Alarm, AlarmChange, Change
 MAX_SHELF_S = 86_400.0
 # Channels that fail this soon after each other have one cause, though their checks differ in speed.
 SAME_CAUSE_S = 15.0
+# Each time that a condition returns, it must be gone this much longer to have ended, up to the most. So
+# one that comes and goes becomes one that holds.
+CALM_S, MOST_CALM_S = 10.0, 60.0
 # Times that should be equal differ by less than this.
 ROUNDING_S = 1e-6
 
@@ -23,9 +26,14 @@ Timers = dict[str, float]
 
 class Alarms:
     def __init__(
-        self, state: AlarmState, now: Callable[[], Moment], publish: Callable[[AlarmChange], None]
+        self,
+        state: AlarmState,
+        calm: Timers,
+        now: Callable[[], Moment],
+        publish: Callable[[AlarmChange], None],
     ) -> None:
-        self.state, self._now, self._publish = state, now, publish
+        """`calm` has, by id, when a latched alarm's part was first seen to work since it last failed."""
+        self.state, self._calm, self._now, self._publish = state, calm, now, publish
         self.standing = state.standing
 
     def apply(self, outcomes: Iterable[Outcome]) -> None:
@@ -33,10 +41,13 @@ class Alarms:
         findings: dict[tuple[str, str, str | None], list[Finding]] = {}
         recovered: dict[str, set[str | None]] = {}
         found: list[Finding] = []
+        working: list[Alarm] = []
         for outcome in outcomes:
             if isinstance(outcome, Recovery):
                 if outcome.alarm.acknowledged or not outcome.latched:
                     recovered.setdefault(outcome.alarm.id, set()).add(outcome.channel)
+                elif outcome.channel is None:
+                    working.append(outcome.alarm)
                 continue
             found.append(outcome)
             if self._is_news(outcome):
@@ -46,15 +57,21 @@ class Alarms:
             # Where two checks share an alarm, neither clears what the other still finds.
             if alarm and not (None in channels and any(_is_about(each, alarm) for each in found)):
                 self._recover(alarm, channels)
+        for alarm in working:
+            if alarm.id in self.standing and not any(_is_about(each, alarm) for each in found):
+                self._end(alarm)
+        for finding in found if self._calm else ():
+            for alarm in self._kin(finding):
+                self._calm.pop(alarm.id, None)
         for finding in sorted(map(_join, findings.values()), key=_gravity):
             self._report(finding)
 
     def gravest_first(self) -> list[Alarm]:
-        return sorted(self.standing.values(), key=_gravity)
+        return sorted(self.state.every().values(), key=_gravity)
 
     def refusal(self, request: Control) -> str | None:
         """Why a request about an alarm cannot be carried out."""
-        if request.id not in self.standing:
+        if request.id not in self.state.every():
             return f"no standing alarm has the id {request.id!r}"
         if request.op == "shelve" and not 0 < (request.seconds or 0) <= MAX_SHELF_S:
             return f"shelving needs `seconds`, above 0 and at most {MAX_SHELF_S:g}"
@@ -72,18 +89,16 @@ class Alarms:
                 self._announce("acknowledged", alarm)
             if request.reset:
                 self._clear(alarm, "reset")
+            elif not alarm.holds:
+                self._clear(alarm, "recovered")
 
     def expire_shelves(self, uptime_s: float) -> None:
-        for alarm in self.standing.values():
+        for alarm in self.state.every().values():
             if uptime_s >= (alarm.shelved_until_s or 0):
                 self._unshelve(alarm)
 
     def _kin(self, finding: Finding) -> list[Alarm]:
-        return [
-            alarm
-            for alarm in self.state.of(finding.source)
-            if alarm.part == finding.part and (finding.exclusive or alarm.label == finding.label)
-        ]
+        return [alarm for alarm in self.standing.values() if _is_kin(finding, alarm)]
 
     def _is_news(self, finding: Finding) -> bool:
         channels = set(finding.channels)
@@ -110,6 +125,9 @@ class Alarms:
 
     def _raise(self, finding: Finding) -> None:
         source = finding.source
+        before = [alarm for alarm in self.state.ended.values() if _is_return(finding, alarm)]
+        superseded = self._superseded(finding)
+        labels = dict.fromkeys(label for each in superseded for label in (*each.earlier_labels, each.label))
         number = self.state.raised[source] = self.state.raised.get(source, 0) + 1
         alarm = Alarm(
             id=f"{source}-{number}",
@@ -119,10 +137,19 @@ class Alarms:
             risk=None,
             text="",
             advice=finding.advice,
+            earlier_labels=tuple(label for label in labels if label != finding.label),
+            returns=max((each.returns + 1 for each in before), default=0),
         )
         self.standing[alarm.id] = alarm
         self._word(alarm, finding)
         self._announce("raised", alarm)
+        for each in superseded:
+            self._clear(each, "superseded")
+
+    def _superseded(self, finding: Finding) -> list[Alarm]:
+        """A return takes the place of the alarm that ended, unless that was graver."""
+        ended = self.state.ended.values()
+        return [each for each in ended if _is_return(finding, each) and _gravity(finding) <= _gravity(each)]
 
     def _extend(self, alarm: Alarm, finding: Finding) -> None:
         """More channels join an alarm only if they failed with it, and nobody has yet dismissed it."""
@@ -150,6 +177,8 @@ class Alarms:
         alarm.earlier_labels = tuple(label for label in earlier if label != finding.label)
         self._word(alarm, finding._replace(advice=alarm.advice))
         self._announce("escalated" if worse else "relabelled", alarm)
+        for each in self._superseded(finding):
+            self._clear(each, "superseded")
 
     def _word(self, alarm: Alarm, finding: Finding) -> None:
         now = self._now()
@@ -168,8 +197,17 @@ class Alarms:
         else:
             self._clear(alarm, "recovered")
 
+    def _end(self, alarm: Alarm) -> None:
+        now_s = self._now().uptime_s
+        if now_s - self._calm.setdefault(alarm.id, now_s) >= min(CALM_S * alarm.returns, MOST_CALM_S):
+            del self._calm[alarm.id]
+            self.state.remove(alarm)
+            alarm.holds, self.state.ended[alarm.id] = False, alarm
+
     def _clear(self, alarm: Alarm, reason: str) -> None:
-        del self.standing[alarm.id]
+        self._calm.pop(alarm.id, None)
+        self.state.remove(alarm)
+        alarm.holds = False
         self._announce("cleared", alarm, reason)
 
     def _unshelve(self, alarm: Alarm) -> None:
@@ -206,6 +244,16 @@ def _gravity(each: Finding | Alarm) -> int:
 
 def _is_about(finding: Finding, alarm: Alarm) -> bool:
     return (finding.source, finding.label, finding.part) == (alarm.source, alarm.label, alarm.part)
+
+
+def _is_kin(finding: Finding, alarm: Alarm) -> bool:
+    same_part = (finding.source, finding.part) == (alarm.source, alarm.part)
+    return same_part and (finding.exclusive or alarm.label == finding.label)
+
+
+def _is_return(finding: Finding, alarm: Alarm) -> bool:
+    elsewhere = finding.channels and alarm.channels and set(finding.channels).isdisjoint(alarm.channels)
+    return _is_kin(finding, alarm) and (finding.exclusive or not elsewhere)
 
 
 def _is_worse(finding: Finding, alarm: Alarm) -> bool:

@@ -67,7 +67,7 @@ class Monitor:
     def say(self, diagnosis: Diagnosis, judged: bool = True, weighed: bool = True) -> None:
         state, alarms = self.state, self.around.alarms
         diagnosis.t, diagnosis.input_seq = self.t, self.seq
-        if alarms.standing:
+        if alarms.standing or alarms.state.ended:
             diagnosis.alarms = [alarm.id for alarm in alarms.gravest_first() if alarm.source == self.source]
         state.latest, state.published_at, state.judged = diagnosis, self.at, judged
         if judged and weighed:

@@ -9,8 +9,11 @@ from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import make_policy, rule
 from auvdiag.engine.context import AT_SURFACE, DISARMED
 from auvdiag.engine.findings import Finding, Outcome, Recovery
+from auvdiag.engine.monitors import parts_memory as memory
 from auvdiag.engine.monitors import parts_wording as wording
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
+from auvdiag.engine.monitors.parts_frame import Frame
+from auvdiag.engine.rewiring import Rewiring
 from auvdiag.events import NavSample
 from auvdiag.messages import Alarm, Diagnosis, PartsDiagnosis, PartStatus, State
 from auvdiag.models.card import Card
@@ -34,6 +37,8 @@ COSTS = {
     "high_resistance": 0.5,
 }
 LABELS = tuple(COSTS)
+# Only the current can show that these have passed.
+BY_CURRENT = ("fouled", "no_power")
 # The probabilities already sum the evidence, so the bar is their height: 95% for the costliest faults. They
 # must then hold for two blocks, or three for the cheaper.
 FALSE_ALARM_COST, THRESHOLD = 20.0, 1.0
@@ -50,8 +55,8 @@ IDLE_LOAD, IDLE_S = 0.03, 15.0
 PEAK_FADES = 0.95
 # It speaks now if the next sample would come later than this after it last did.
 PUBLISH_EVERY_S = 0.48
-# After this long out of the water, the vehicle may have been ballasted anew.
-NEW_DIVE_S = 60.0
+# An alarm from an earlier dive is relabelled only once the thruster's share is known this well.
+KNOWN_SD = 0.1
 
 
 class PartsState(MonitorState, kw_only=True):
@@ -62,7 +67,10 @@ class PartsState(MonitorState, kw_only=True):
     # On the navigation timeline: when each thruster was last in use, and other such moments.
     used_s: dict[str, float] = field(default_factory=dict)
     published_s: float = -1e9
-    judged_s: float = 0.0
+    judged_s: float | None = None
+    # Whether the vehicle has rested at the surface since then.
+    surfaced: bool = False
+    frame: Frame = field(default_factory=Frame)
     heard_s: float = 0.0
     started_s: float | None = None
     either_s: float = 0.0
@@ -76,11 +84,17 @@ class PartsState(MonitorState, kw_only=True):
 class PartsMonitor(Monitor):
     state: PartsState
 
-    def __init__(self, source: str, card: Card, state: PartsState, around: Surroundings) -> None:
+    def __init__(
+        self, source: str, card: Card, state: PartsState, around: Surroundings, rewiring: Rewiring
+    ) -> None:
         super().__init__(source, card, state, around)
         assert card.parts
         self._parts, self.warm_up_s, alarms = card.parts, WARM_UP_S, around.settings.alarms
         self._estimator = Estimator(card.parts, state.estimator)
+        self._rewiring = rewiring
+        # Outputs that it learnt, or was told to leave out.
+        ignored = (name for name, why in card.origin.get("left_out", {}).items() if why == "ignored")
+        self._known = {*card.channels, *card.parts.thrusters, *ignored}
         named = {each.channel: each.name for each in around.settings.thruster}
         self._thrusters = {
             named.get(name) or f"thruster{PWMS.index(name) + 1}": name for name in card.parts.thrusters
@@ -111,9 +125,11 @@ class PartsMonitor(Monitor):
         resting = DISARMED if context.armed is False else AT_SURFACE if context.submerged is False else None
         next_s, state.heard_s = 2 * time_s - state.heard_s, time_s
         self.attend(sample.at, time_s, sample.t, sample.seq)
+        state.surfaced = state.surfaced or bool(resting and not context.deep)
+        resting = self._misfit(readings) or resting
         blocks = self._estimator.add(time_s, readings, resting is None)
         for block in blocks:
-            if block:
+            if block and not self._recall():
                 self._judge(block)
         if resting:
             state.started_s = time_s
@@ -154,12 +170,38 @@ class PartsMonitor(Monitor):
         self.state.published_s = self.time_s
         self.say(diagnosis, weighed=weighed)
 
+    def _misfit(self, readings: dict[str, float]) -> str | None:
+        """Why the model is not this vehicle's."""
+        pwms, thrusters = self.around.context.pwms, self._parts.thrusters
+        if self._known.issuperset(pwms):
+            return None
+        moved = self._rewiring.moved_to()
+        others = [name for name in pwms if name not in self._known and name not in moved]
+        found = self.state.frame.strangers(readings, thrusters, others, self._rewiring.heard.motors)
+        return wording.misfit(len(thrusters), found) if found else None
+
+    def _recall(self) -> bool:
+        """At the first block, takes up what an earlier run knew of this dive. That block is then spent."""
+        state, stored = self.state, self.around.alarms.state
+        if state.judged_s is not None:
+            return False
+        state.judged_s, dive = self.time_s, stored.dive
+        if not dive or state.surfaced or not memory.is_same_dive(dive, state.sha256, self.at, self.t or 0.0):
+            stored.dive = None
+            return False
+        memory.recall(dive, self._estimator)
+        state.seen += dive.parts
+        return True
+
     def _judge(self, block: Block) -> None:
         state, alarms = self.state, self.around.alarms
         standing = {alarm.part: alarm for alarm in alarms.state.of(self.source)} if alarms.standing else {}
-        if self.time_s > state.judged_s + NEW_DIVE_S and "buoyancy" not in standing:
+        if (
+            memory.is_new_dive(self.time_s - (state.judged_s or 0.0), state.surfaced)
+            and "buoyancy" not in standing
+        ):
             state.estimator.balance = Balance()
-        state.judged_s = self.time_s
+        state.judged_s, state.surfaced = self.time_s, False
         if block.amps is not None:
             peaks = state.peak_amps or [0.0] * len(block.amps)
             state.peak_amps = [
@@ -182,6 +224,10 @@ class PartsMonitor(Monitor):
                 outcomes += self._weigh(name, verdict, standing.get(name), block, pair)
         if outcomes:
             alarms.apply(outcomes)
+        alarmed = [name for name in state.seen if any(it.part == name for it in alarms.state.of(self.source))]
+        alarms.state.dive = memory.note(
+            alarms.state.dive, self._estimator, self._thrusters, alarmed, state.sha256, self.at, self.t or 0.0
+        )
         chances = [each.chance for each in found.values()]
         total = sum(faults.values())
         worst = min(max(chances, default=0.0), total, 1.0)
@@ -245,6 +291,8 @@ class PartsMonitor(Monitor):
         self, name: str, verdict: Verdict, alarm: Alarm | None, block: Block, pair: tuple[str, ...]
     ) -> Iterator[Outcome]:
         state = self.state
+        if alarm and alarm.label in BY_CURRENT and block.current is None:
+            return
         chance = verdict.chance
         chances = [verdict.probabilities.get(label, 0.0) * (chance > SET_APART) for label in LABELS]
         evidence = state.evidence.setdefault(name, Evidence())
@@ -262,6 +310,8 @@ class PartsMonitor(Monitor):
         if called is None:
             return
         if name not in state.seen:
+            if alarm and name in self._thrusters and (verdict.uncertainty or 0.0) > KNOWN_SD:
+                return
             state.seen.append(name)
         if pair:
             said = wording.either(pair, tuple(self._thrusters[each] for each in pair))

@@ -28,6 +28,11 @@ def lack(missing: list[str]) -> str:
     return f"the parts model has no recent readings of {', '.join(missing) or 'its channels'}"
 
 
+def misfit(count: int, strangers: list[str]) -> str:
+    motors = ", ".join(strangers)
+    return f"the model knows {count} thrusters, and this vehicle has more, on {motors}: learn a new baseline"
+
+
 def thruster(verdict: Verdict, channel: str, amps: float) -> Said:
     """`amps` is what it should have drawn, at the most, while the evidence grew."""
     share = verdict.estimate or 0.0
@@ -69,7 +74,7 @@ def other(name: str, verdict: Verdict, block: Block, parts: Parts, state: Estima
         measured, expected = ({step.channel: scale * (step.depth_m - off)} for off in (0.0, estimate))
         return Said(f"{said}, and nothing else felt it", (step.channel,), measured, expected)
     measured_a, expected_a = block.current or (0.0, 0.0)
-    said = f"no thruster draws current: the vehicle draws {measured_a:.1f} A (expected {expected_a:.1f} A)"
+    said = f"no thruster draws current: it reads {expected_a - measured_a:.1f} A less than expected"
     return Said(said, ("current",), {"current": measured_a}, {"current": expected_a})
 
 

@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from auvdiag.engine.alarms.state import AlarmState
+from auvdiag.engine.alarms.wording import listed
 from auvdiag.engine.checks.bad_clock import LEAPING
+from auvdiag.engine.checks.never_seen import relied_on
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.streams.sequence import Sender
 from auvdiag.messages import thruster_of
-from auvdiag.settings import Sensors
+from auvdiag.settings import Sensors, Settings
 
 # A slow stream is stale after this many of its usual gaps, so that one lost packet passes; then an alarm.
 STALE_GAPS = 3.5
@@ -73,7 +75,8 @@ class Presence(Struct):
             return None
         return "no input has arrived" if self.at is None else "the input has stopped"
 
-    def outcomes(self, stream: str, at: float, limits: Sensors, alarms: AlarmState) -> list[Outcome]:
+    def outcomes(self, stream: str, at: float, settings: Settings, alarms: AlarmState) -> list[Outcome]:
+        limits = settings.sensors
         source, silent_s = f"input.{stream}", self.silent_s(at)
         if not self.staleness(at, limits):
             flowing = alarms.standing and self.at is not None and self.at - self.since_at >= RESUMED_S
@@ -86,6 +89,8 @@ class Presence(Struct):
             return []
         thruster = thruster_of(stream)
         said = f"no {'vibration' if thruster else 'navigation'} readings for {silent_s:.0f} s"
+        if not thruster and (keys := list(dict.fromkeys(relied_on(settings).values()))):
+            said += f", so {listed(keys)} cannot be checked"
         return [Finding(source, label, "warning", said, ADVICE, thruster or "navigation", ago_s=silent_s)]
 
     def tally(self, senders: list[Sender], at: float) -> None:

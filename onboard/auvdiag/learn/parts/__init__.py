@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
+from msgspec import structs
+
 from auvdiag.channels import PWMS, is_running
 from auvdiag.engine.context import Context
 from auvdiag.learn.parts.stretches import Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
 from auvdiag.models.parts.battery import high_ohms
-from auvdiag.models.parts.parameters import Parts
+from auvdiag.models.parts.parameters import Parts, Wiring
 
 Note = tuple[str, str]
 # With less diving than this, some thruster has probably not shown all that it does.
@@ -18,7 +20,8 @@ AMPLE_S = 300
 class PartsLearner:
     """Takes the readings of `engine.learning.readings`, and leaves out deck and surface time by itself."""
 
-    def __init__(self, ignore: Collection[str] = ()) -> None:
+    def __init__(self, ignore: Collection[str] = (), wiring: Wiring | None = None) -> None:
+        self._wiring = wiring or Wiring()
         self._stretches = Stretches(ignore)
         self._pwm_stopped: float | None = None
         self._outputs: set[str] = set()
@@ -51,7 +54,7 @@ class PartsLearner:
             parts, dark = learn(self._stretches.planes(), self._pwm_stopped, restless)
         except UnteachableError as error:
             return None, [("cannot", f"name parts: {error}")]
-        return parts, list(self._notes(parts, dark))
+        return structs.replace(parts, wiring=self._wiring), list(self._notes(parts, dark))
 
     def _notes(self, parts: Parts, dark: list[str]) -> Iterator[Note]:
         axes = {response.axis for response in parts.responses}

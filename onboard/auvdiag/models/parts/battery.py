@@ -22,6 +22,8 @@ HIGH_FACTOR, HIGH_OHMS = 1.7, 0.015
 
 class Battery(Struct):
     volts: float | None = None
+    # A sensor's offset is unknown, so the current counts from the least that it has read.
+    least_a: float | None = None
     amps: float = 0.0
     rest_v: float = 0.0
     resistance: float = USUAL_OHMS
@@ -37,6 +39,7 @@ class Battery(Struct):
         if math.isnan(volts + amps):
             self.volts = None
             return
+        amps = self._above_least(amps)
         if self.volts is None:
             self.rest_v, self.rest_var, self.both, self.amps = volts, volts**2, 0.0, amps
         ohms = max(self.resistance, USUAL_OHMS / 5)
@@ -59,6 +62,16 @@ class Battery(Struct):
         self.rest_var -= to_rest**2 * weight
         self.both -= to_rest * to_resistance * weight
         self.resistance_var -= to_resistance**2 * weight
+
+    def _above_least(self, reading: float) -> float:
+        """A new least moves the resting voltage up the same line."""
+        self.least_a = reading if self.least_a is None else self.least_a
+        if (fall := self.least_a - reading) > 0:
+            self.least_a, self.amps = reading, self.amps + fall
+            self.rest_v += fall * self.resistance
+            self.rest_var += 2 * fall * self.both + fall**2 * self.resistance_var
+            self.both += fall * self.resistance_var
+        return reading - self.least_a
 
     def ohms(self) -> tuple[float, float] | None:
         """With its standard deviation. None until the current has varied enough."""

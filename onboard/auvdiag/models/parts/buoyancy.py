@@ -20,8 +20,6 @@ FIRST_BLOCKS, FOLLOWING_BLOCKS = 20, 2000
 REFERENCE_DOUBT = 0.7
 # Drag is known to about this share of itself, and the speed ahead to this many m/s a unit of `slope`.
 DRAG_DOUBT, SPEED_DOUBT = 0.2, 0.5
-# No acceleration lasts, so one that seems to comes from an error of attitude.
-INERTIA_DOUBT = 0.7
 # Beyond this roll or pitch, in degrees, the weight no longer bears on the vertical thrusters alone.
 MAX_TILT = 30.0
 # Any thruster may lift or sink the hull by this share of its thrust, through its wash or the speed that it
@@ -44,7 +42,8 @@ def lift(buoyancy: Buoyancy, efforts: Array, belief: Belief, terms: Array, accel
     slope = SPEED_DOUBT * abs(float(terms[:, physics.SLOPE].sum())) / len(terms)
     _, _, linear, down, up = buoyancy.terms
     tilted = slope * (abs(linear) + max(down, up, 0) * (2 * abs(float(known[2])) + slope))
-    swing = DRAG_DOUBT * sum(forces[2:]) + INERTIA_DOUBT * forces[1]
+    # No acceleration lasts, so all of one that seems to may be an error of attitude.
+    swing = DRAG_DOUBT * sum(forces[2:]) + forces[1]
     return float(pushes @ shares) - sum(forces), swing, math.hypot(tilted, unsure)
 
 
@@ -64,6 +63,12 @@ class Balance(Struct):
     reference_doubt: float = 0.0
     settled: float = 0.0
     blocks: int = 0
+
+    @classmethod
+    def about(cls, reference: float, doubt: float) -> "Balance":
+        """With a level that was found earlier in the dive."""
+        settled = FIRST_BLOCKS * (REFERENCE_DOUBT / doubt) ** 2
+        return cls(reference=reference, reference_doubt=doubt, settled=settled, blocks=FIRST_BLOCKS)
 
     @property
     def change(self) -> float:
@@ -87,12 +92,13 @@ class Balance(Struct):
         self.recent = [*self.recent[1 - BLOCKS :], force]
         if len(self.recent) < BLOCKS:
             return
-        forces, swings, doubts = np.array(self.recent).T
-        ordered, calm = np.sort(forces), limit / 4
+        # A block that is cut down to another takes that one's doubts too.
+        ranks, calm = np.arange(BLOCKS).clip(TRIMMED, BLOCKS - 1 - TRIMMED), limit / 4
+        forces, swings, doubts = np.array(sorted(self.recent))[ranks].T
         weights = 1 / (calm**2 + doubts**2 + (swings / 2) ** 2)
         weights /= weights.sum()
-        low, high = float(ordered[TRIMMED]), float(ordered[-1 - TRIMMED])
-        self.estimate = float(weights @ forces.clip(low, high))
+        low, high = float(forces[0]), float(forces[-1])
+        self.estimate = float(weights @ forces)
         scatter = (high - low) / 2 * math.sqrt(float(weights @ weights))
         # These errors are the same from block to block, so they do not average out.
         self.uncertainty = math.hypot(float(weights @ doubts), float(weights @ swings), scatter, calm / 4)

@@ -17,6 +17,8 @@ UNFELT, WITHOUT_ACCELEROMETER = 0.3, 1.5
 SPEED_S, REPEATS_S = 0.3, 2.0
 # After a longer silence the vehicle could be anywhere.
 MAX_GAP_S = 3.0
+# A wild reading has passed within this time.
+STEP_LASTS_S = 1.5
 
 
 class DepthStep(Struct):
@@ -30,6 +32,13 @@ class DepthStep(Struct):
     felt: float | None = None
     offset_m: float = 0.0
     stepped_s: float | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the offset has outlasted a wild reading."""
+        if self.read_s is None:
+            return False
+        return self.stepped_s is None or self.read_s >= self.stepped_s + STEP_LASTS_S
 
     def feel(self, acceleration: float) -> None:
         """The greatest of the last second, or NaN."""

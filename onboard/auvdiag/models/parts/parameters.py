@@ -85,6 +85,13 @@ class Buoyancy(Struct, frozen=True):
     limit: Positive
 
 
+class Wiring(Struct, frozen=True):
+    """By output, as far as the autopilot's parameters say: its motor, and -1 if its command is mirrored."""
+
+    motors: dict[str, int] = {}
+    directions: dict[str, int] = {}
+
+
 class Parts(Struct, frozen=True, kw_only=True):
     # The commands' channels.
     thrusters: Annotated[tuple[str, ...], Meta(min_length=1, max_length=16)]
@@ -98,6 +105,8 @@ class Parts(Struct, frozen=True, kw_only=True):
     responses: Annotated[tuple[Response, ...], Meta(min_length=1, max_length=8)]
     buoyancy: Buoyancy | None = None
     battery_ohms: Positive | None = None
+    # That of the logs that it was learnt from.
+    wiring: Wiring = Wiring()
 
     @property
     def channels(self) -> tuple[str, ...]:

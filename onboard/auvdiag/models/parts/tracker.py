@@ -34,6 +34,8 @@ SHARE_SPREAD, GAIN_SPREAD = 0.05, 0.06
 COMMON_SPREAD, UNKNOWN_SPREAD = 0.08, 0.6
 # Likewise the curves, in each way of `physics.reshapings`.
 CURVE_SPREADS = np.array([0.08, 0.04, 0.007])
+# A current sensor may rest anywhere within about this many amperes of zero, and elsewhere on another day.
+OFFSET_SPREAD_A = 100.0
 # The time in which they may wander as far again.
 WANDER_S = 1200.0
 # The noise follows the weather with this time constant, but is never taken for less than was learnt.
@@ -97,6 +99,7 @@ class Tracker:
         # Ballast, trim and the lights differ by dive, by up to about what one thruster can do.
         usual = self._fresh / (1 - memory**2 + 1e-3)
         full = np.array([np.abs(response.effects).max() for response in parts.responses])
+        full[is_current] = OFFSET_SPREAD_A
         self._start[self._levels], self._start[self._fading] = full**2 + usual, usual
         self._memory = np.ones(size)
         self._memory[self._fading] = memory
@@ -150,9 +153,13 @@ class Tracker:
 
     def reopen(self, subject: int, unknown: bool) -> None:
         """Takes a subject for sound again, or for one of which nothing is known."""
+        self.assume(subject, (1.0, 1.0), UNKNOWN_SPREAD if unknown else SHARE_SPREAD)
+
+    def assume(self, subject: int, shares: tuple[float, float], spread: float = SETTLING_SPREAD) -> None:
+        """Takes a subject to have these shares of its thrust and current."""
         states = [subject, len(self._subjects) + subject]
-        self._mean[states], self._covariance[states], self._covariance[:, states] = 0.0, 0.0, 0.0
-        self._variances[states] = (UNKNOWN_SPREAD if unknown else SHARE_SPREAD) ** 2
+        self._covariance[states], self._covariance[:, states] = 0.0, 0.0
+        self._mean[states], self._variances[states] = np.subtract(shares, 1), spread**2
         self._forget_onsets()
 
     def shares(self) -> Array:

@@ -20,8 +20,6 @@ NEGLIGIBLE = 1e-3
 FOULED, NO_CURRENT = 1.35, 0.3
 # No share is known better than this, since the curves are not.
 LEAST_SD = 0.03
-# A wild reading has passed within this time.
-STEP_LASTS_S = 1.5
 
 
 class Verdict(NamedTuple):
@@ -99,7 +97,7 @@ def battery(found: Battery, healthy_ohms: float) -> Verdict | None:
 
 
 def depth(step: DepthStep) -> Verdict | None:
-    if step.read_s is None or (step.stepped_s is not None and step.read_s < step.stepped_s + STEP_LASTS_S):
+    if not step.is_settled:
         return None
     return Verdict({"depth_sensor_bias": float(bool(step.offset_m))}, step.offset_m, step.usual_error_m)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct, field, structs
 
-from auvdiag.channels import SWITCHES, describe
+from auvdiag.channels import PWMS, SWITCHES, describe
 from auvdiag.engine.alarms.lifecycle import ROUNDING_S, Timers, lasting
 from auvdiag.engine.checks import CHECK_EVERY_S, Checks, CheckView
 from auvdiag.engine.checks.bad_clock import LEAPING
@@ -13,6 +13,7 @@ from auvdiag.engine.checks.leak import is_wet
 from auvdiag.engine.findings import Finding, Outcome
 from auvdiag.engine.monitors.base import Monitor, Surroundings
 from auvdiag.engine.monitors.model import ModelMonitor
+from auvdiag.engine.rewiring import Rewiring, completed
 from auvdiag.engine.streams.navigation.screen import Screen
 from auvdiag.engine.streams.navigation.timeline import Timeline
 from auvdiag.engine.streams.navigation.window import WindowState
@@ -21,6 +22,7 @@ from auvdiag.engine.streams.presence import LEAPING_PACKETS, Presence
 from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.events import AutopilotReport, NavSample
 from auvdiag.messages import Alarm, ChannelStatus
+from auvdiag.models.parts.parameters import Wiring
 
 # So many readings of a depth of zero are a wait at the surface: minutes, for a glider.
 AFLOAT_READINGS = 100
@@ -33,6 +35,7 @@ class NavigationState(Struct):
     timeline: Timeline = field(default_factory=Timeline)
     screen: Screen = field(default_factory=Screen)
     checks: Checks = field(default_factory=Checks)
+    rewiring: Rewiring = field(default_factory=Rewiring)
     timers: Timers = {}
     # By each monitor's source and model.
     windows: dict[str, WindowState] = {}
@@ -73,6 +76,7 @@ class NavigationStream:
         self._view = CheckView(
             around.settings, cards, state.screen.tracks, around.context, around.alarms.state
         )
+        self._route()
 
     def put(self, sample: NavSample, diagnose: bool = True) -> None:
         # A row of blanks is the same as no row.
@@ -84,6 +88,8 @@ class NavigationStream:
         state, screen, context = self.state, self.state.screen, self.context
         if self._wants_spare and sample.spare_outputs:
             sample = structs.replace(sample, values=sample.spare_outputs | sample.values)
+        if state.rewiring.routes:
+            sample = state.rewiring.present(sample)
         self.presence.see(sample.at, sample.t, self._limits)
         before_s = state.timeline.now_s
         arrival, time_s, sender = state.timeline.place(sample)
@@ -119,6 +125,8 @@ class NavigationStream:
     def hear(self, report: AutopilotReport) -> None:
         self.context.mode = report.mode or self.context.mode
         self.context.failsafe = self.context.failsafe if report.critical is None else report.critical
+        if self.state.rewiring.hear(report):
+            self._route()
         if self.state.checks.autopilot.hear(report, self.state.timeline.now_s):
             self._check()
 
@@ -159,6 +167,25 @@ class NavigationStream:
             rate_hz = round(1 / track.rate.period_s, 2) if track.rate and track.rate.period_s else None
             channels[name] = ChannelStatus(state, rate_hz, track.set_aside)
         return channels
+
+    def _route(self) -> None:
+        """What the models do not know of their wiring is stored, so that a change counts after a restart."""
+        rewiring, stored = self.state.rewiring, self._around.alarms.state
+        cards = [each.monitor.card for each in self.windowings]
+        parts = next((card.parts for card in cards if card.parts), None)
+        outputs = {name for card in cards for name in card.channels if name in PWMS}
+        outputs.update(parts.thrusters if parts else ())
+        learnt = Wiring()
+        if outputs and rewiring.heard != learnt:
+            models = " ".join(each.monitor.state.sha256 for each in self.windowings)
+            if stored.wiring and stored.wiring[0] == models:
+                learnt = stored.wiring[1]
+            elif parts:
+                learnt = parts.wiring
+            learnt = completed(learnt, rewiring.former(), outputs)
+            if not rewiring.lone:
+                stored.wiring = (models, learnt)
+        rewiring.route(learnt)
 
     def _may_be_zero(self, name: str) -> bool:
         """For a while, a depth may before any thrust, and so may a level axis of a live accelerometer."""
