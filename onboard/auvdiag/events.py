@@ -66,6 +66,8 @@ class AutopilotReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unhealthy: tuple[str, ...] | None = None
     # Its estimator's variances by what they are of ("compass", "depth"), where 1 is its own limit.
     variances: dict[str, float] | None = None
+    # Whether it has just started afresh, as after a loss of power. One report says so for each start.
+    restarted: bool = False
     # From its parameters, as far as they have been heard. By output (`pwm11`), the motor that it drives.
     motors: dict[str, int] | None = None
     # By output, -1 where the autopilot mirrors that motor's command to match its wiring, and otherwise 1.

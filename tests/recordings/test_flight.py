@@ -158,6 +158,7 @@ def test_another_releases_later_segment_starts_with_the_alarms_that_stood(flown,
 
 def test_the_autopilots_reports_and_the_time_of_day_are_recorded(tmp_path):
     events = [AutopilotReport(at=1000.1, text="Leak", unhealthy=("gyro",)), Utc(1000.2, 1.7e9)]
+    events.append(AutopilotReport(at=1000.3, restarted=True, motors={"pwm11": 3}, directions={"pwm11": -1}))
     flight = Flight(tmp_path).fly(events)
     flight.service.close()
     assert [each for each in recordings.read(flight.files("nav")[0]) if type(each) is not Tick] == events

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from auvdiag.channels import MAX_CHANNELS, MAX_NAME_LENGTH
+from auvdiag.channels import MAX_CHANNELS, MAX_NAME_LENGTH, PWMS
 from auvdiag.errors import MalformedError
 from auvdiag.events import AutopilotReport, NavSample, Sample, VibPacket
 
@@ -56,6 +56,7 @@ class MessageDecoder:
             report = msgspec.convert(fields, AutopilotReport)
             if not 0 <= report.priority <= 7:
                 raise ValueError(f"priority is {report.priority}, where 0 to 7 are allowed")
+            _check_outputs(report.motors or {}, report.directions or {})
         except (ValueError, RecursionError) as error:
             raise MalformedError(f"bad autopilot message: {str(error)[:200]}") from None
         return report
@@ -76,6 +77,15 @@ class MessageDecoder:
             self._senders[sample.input] = f"{self._input}/{sample.input}"
         sample.input = self._senders[sample.input]
         return sample
+
+
+def _check_outputs(motors: dict[str, int], directions: dict[str, int]) -> None:
+    if unknown := {*motors, *directions}.difference(PWMS):
+        raise ValueError(f"{min(unknown)!r} is no output, where {PWMS[0]} to {PWMS[-1]} are")
+    if not all(1 <= motor <= len(PWMS) for motor in motors.values()):
+        raise ValueError(f"motors are numbered from 1 to {len(PWMS)}")
+    if not {*directions.values()} <= {1, -1}:
+        raise ValueError("a direction is 1 or -1")
 
 
 def _vib(body: bytes) -> VibPacket:

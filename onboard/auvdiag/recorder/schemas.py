@@ -5,10 +5,16 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from auvdiag.channels import PWMS
+
+# A topic's first message seldom holds these maps.
+BY_OUTPUT = {"motors": list(PWMS), "directions": list(PWMS)}
+
 
 def json_schema(example: msgspec.Struct, keys: dict[str, list[str]]) -> bytes:
     """A map's entries are those that `keys` names for its field, and those that the example has."""
     maps = {name: it for name, it in msgspec.structs.asdict(example).items() if isinstance(it, dict)}
+    keys = BY_OUTPUT | keys
     known = keys | {name: [*keys.get(name, ()), *entries] for name, entries in maps.items()}
     return msgspec.json.encode(_schema(inspect.type_info(type(example)), known, ""))
 
