@@ -11,11 +11,11 @@ from auvdiag.daemon.rates import rate_advice, wanted_rates
 from auvdiag.daemon.uplink import Uplink
 from auvdiag.decode.mavlink import MavlinkDecoder
 from auvdiag.engine.setup import Setup
-from auvdiag.errors import FileError
+from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.messages import Alarm, AlarmChange, ChannelStatus, Status
-from auvdiag.replay.feeding import own_mavlink, play
-from auvdiag.settings import Navigation, Settings
-from foreign import attitude, frame, tlog
+from auvdiag.replay.feeding import byte_sender, own_mavlink, play
+from auvdiag.settings import Navigation, Sensors, Settings
+from foreign import attitude, frame, navs, tlog
 from live import Pty, auvdiag, daemon, eventually, serial_input, spare_udp_address
 
 HEARTBEAT = frame("HEARTBEAT", system=7, type=12, autopilot=3, base_mode=128, system_status=4)
@@ -105,6 +105,94 @@ def test_an_autopilot_that_cannot_set_single_rates_is_asked_for_streams(setup):
     assert streams[dialect.MAV_DATA_STREAM_EXTRA1] == streams[dialect.MAV_DATA_STREAM_POSITION] == 20
 
 
+@pytest.mark.parametrize("trouble", ["silence", "slowing"])
+def test_a_controllers_faster_stream_is_not_lowered_after_a_passing_trouble(trouble):
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(Setup.load(Settings())))
+    link.fly(8, at=0, boot_s=50)
+    if trouble == "silence":
+        for at in range(8, 60):
+            link.uplink.tick(at)
+        assert "ATTITUDE" not in link.fly(10, at=60, boot_s=110)
+    else:
+        assert "ATTITUDE" not in link.fly(20, at=8, boot_s=58, attitude_hz=5)
+        assert link.fly(30, at=28, boot_s=78, attitude_hz=5)["ATTITUDE"] == 10
+
+
+def test_the_first_barometer_is_asked_for_at_the_waters_rate_where_it_is_wet():
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(Setup.load(Settings(sensors=Sensors(min_rate_hz={"pressure": 10})))))
+    link.decoder.feed(frame("PARAM_VALUE", system=7, param_id=b"BARO1_DEVID", param_value=0x127631), 0)
+    assert link.fly(2, at=0)["SCALED_PRESSURE"] == 10
+
+
+STOCK = {f"SERVO{output}_FUNCTION": 32 + output if output <= 6 else 0 for output in range(1, 17)}
+STOCK |= {f"MOT_{motor}_DIRECTION": 1 for motor in range(1, 13)} | {"MOT_PWM_TYPE": 0, "GND_PRIMARY": 1}
+
+
+def converse(link, parameters, seconds, at=0, boot_s=50, armed=True):
+    """What an autopilot that has these parameters is sent, and what the decoder makes of its answers."""
+    sent, events = [], []
+    for n in range(4 * seconds):
+        data = frame("HEARTBEAT", system=7, type=12, autopilot=3, base_mode=128 * armed)
+        data += attitude(boot_s + n / 4, system=7) + frame("SERVO_OUTPUT_RAW", system=7, servo11_raw=1600)
+        for message in link.heard():
+            sent.append(message)
+            if (name := getattr(message, "param_id", None)) in parameters and message.param_index == -1:
+                data += frame("PARAM_VALUE", system=7, param_id=name.encode(), param_value=parameters[name])
+        events += link.decoder.feed(data, at + n / 4)
+        link.uplink.tick(at + n / 4)
+    return sent, events
+
+
+def names(sent):
+    return [it.param_id for it in sent if it.get_type() == "PARAM_REQUEST_READ"]
+
+
+def test_the_outputs_parameters_are_asked_for_once_and_again_after_a_restart_or_arming(setup):
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(setup))
+    moved = STOCK | {"SERVO3_FUNCTION": 0, "SERVO11_FUNCTION": 35, "MOT_3_DIRECTION": -1}
+    sent, events = converse(link, moved, 20)
+    assert len(names(sent)) == len({*names(sent)}) < 30
+    assert [it.directions for it in events if getattr(it, "directions", None)][-1]["pwm11"] == -1
+    assert navs(events)[-1].values["pwm11"] == 1600
+    assert "SERVO11_FUNCTION" in names(converse(link, moved, 10, at=24, boot_s=2, armed=False)[0])
+    assert "SERVO11_FUNCTION" in names(converse(link, moved, 10, at=34, boot_s=12)[0])
+
+
+def test_a_parameter_that_is_not_answered_is_asked_for_ever_more_seldom(setup):
+    link = Link(request_rates=True)
+    link.uplink.want(wanted_rates(setup))
+    lacking = {name: value for name, value in STOCK.items() if name != "SERVO16_FUNCTION"}
+    assert names(converse(link, lacking, 60)[0]).count("SERVO16_FUNCTION") == 5
+    assert names(converse(link, lacking, 70, at=60, boot_s=110)[0]) == ["SERVO16_FUNCTION"] * 2
+
+
+@pytest.mark.parametrize("ground_station", [{}, {"SYSID_MYGCS": 7}, {"MAV_GCS_SYSID": 255}])
+def test_nothing_is_sent_that_an_autopilot_could_take_for_its_ground_station_or_an_order(
+    setup, ground_station
+):
+    link = Link(request_rates=True, announce=True)
+    link.uplink.want(wanted_rates(setup))
+    for name, value in ground_station.items():
+        link.decoder.feed(frame("PARAM_VALUE", system=7, param_id=name.encode(), param_value=value), 0)
+    link.decoder.feed(HEARTBEAT, 0)
+    link.uplink.announce(AlarmChange(event="raised", severity="critical", **ALARM), 0)
+    kinds = {(it.get_type(), getattr(it, "command", None)) for it in converse(link, STOCK, 12)[0]}
+    assert kinds == {("STATUSTEXT", None), ("PARAM_REQUEST_READ", None), ("COMMAND_LONG", 511)}
+
+
+def test_check_is_told_that_a_thruster_beyond_output_8_needs_the_parameters(setup):
+    card = setup.models["sim-nav"].card
+    own = Setup(
+        Settings(), {"own": SimpleNamespace(card=replace(card, channels=("pwm11", *card.channels[1:])))}
+    )
+    channels = {name: ChannelStatus("ok", 20, 0) for name in card.channels}
+    (advice,) = rate_advice(Config(input=(UdpInput(),)), own, channels)
+    assert advice.startswith("pwm11 will be read once")
+
+
 def test_check_is_told_which_rates_are_too_low_and_what_to_set(setup):
     def advice(rate_hz, names=setup.models["sim-nav"].card.channels):
         channels = {name: ChannelStatus("ok", rate_hz, 0) for name in (*names, "armed")}
@@ -142,14 +230,14 @@ def test_a_ground_station_hears_the_alarm_and_the_requests_only_if_configured(fo
                 router.recv(999)
             return
         station, heard = dialect.MAVLink(None), {}
-        while not {"HEARTBEAT", "COMMAND_LONG", leak.headline} <= heard.keys():
+        while not {"PARAM_REQUEST_READ", "COMMAND_LONG", leak.headline} <= heard.keys():
+            router.send(HEARTBEAT)
             router.send(data := router.recv(999))
             message = station.parse_char(data)
             assert (data[0], message.get_srcSystem(), message.get_srcComponent()) == (0xFD, 7, 193)
-            assert message.get_type() in ("HEARTBEAT", "STATUSTEXT") or message.command == 511
+            assert message.get_type() in ("PARAM_REQUEST_READ", "STATUSTEXT") or message.command == 511
             heard[getattr(message, "text", message.get_type())] = message
         assert heard[leak.headline].severity == dialect.MAV_SEVERITY_CRITICAL
-        assert heard["HEARTBEAT"].autopilot == dialect.MAV_AUTOPILOT_INVALID
 
 
 def test_a_serial_autopilot_is_answered_on_its_port(folder):
@@ -158,7 +246,7 @@ def test_a_serial_autopilot_is_answered_on_its_port(folder):
         daemon(folder, serial_input(pty.link, "mavlink", "announce = true")),
         open(pty.master, "rb", 0) as port,
     ):
-        pty.write(HEARTBEAT)
+        pty.write(HEARTBEAT + frame("STATUSTEXT", system=7, text=b"Leak Detected"))
         assert dialect.MAVLink(None).parse_buffer(port.read(99))[0].get_srcComponent() == 193
 
 
@@ -176,3 +264,28 @@ def test_feed_plays_the_chosen_seconds_of_a_log_as_mavlink(tmp_path):
         )
     with pytest.raises(FileError, match="seconds selected"):
         own_mavlink(tmp_path / "dive.tlog", from_s=20)
+
+
+def test_feed_leaves_out_all_that_was_sent_to_the_vehicle(tmp_path):
+    orders = [
+        frame("HEARTBEAT", system=255, type=6, autopilot=8),
+        frame("HEARTBEAT", system=7, component=191, type=18, autopilot=8),
+        frame("MANUAL_CONTROL", system=255, x=1000),
+        frame("RC_CHANNELS_OVERRIDE", system=7, component=191, chan5_raw=1900),
+        frame("COMMAND_LONG", system=255, command=400, param1=1),
+        frame("COMMAND_ACK", system=255),
+        frame("PARAM_SET", system=255, param_id=b"FS_GCS_ENABLE"),
+    ]
+    (tmp_path / "dive.tlog").write_bytes(tlog(enumerate([*orders, HEARTBEAT, attitude(5)])))
+    assert list(own_mavlink(tmp_path / "dive.tlog")) == [(7, HEARTBEAT), (8, attitude(5))]
+
+
+def test_feed_stops_where_an_autopilot_answers():
+    with socket.socket(type=socket.SOCK_DGRAM) as router:
+        router.bind(("127.0.0.1", 0))
+        target = f"udp://127.0.0.1:{router.getsockname()[1]}"
+        with pytest.raises(AuvdiagError, match="an autopilot answers"), byte_sender(target, 0) as send:
+            for answer in (frame("HEARTBEAT", system=255, type=6, autopilot=8), HEARTBEAT, b""):
+                send(attitude(1))
+                router.sendto(answer, router.recvfrom(99)[1])
+        assert answer == b""

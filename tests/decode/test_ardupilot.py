@@ -55,6 +55,67 @@ def test_the_third_barometer_may_be_the_waters():
     assert [step["pressure"] for step in steps[23:]] == [1010 + HPA_PER_M * depth for depth in DEPTHS[23:]]
 
 
+def ripple(n):
+    """Finer than a tenth of a hPa, as a board's barometer reads."""
+    return 0.013 + 0.02 * (n % 3)
+
+
+def sea(n, depth):
+    return 1005 + HPA_PER_M * depth + ripple(n)
+
+
+def readings(steps, channel):
+    return {n: step[channel] for n, step in enumerate(steps) if channel in step}
+
+
+@pytest.mark.parametrize(
+    ("wet", "known_by"), [(sea, 27), (lambda n, depth: round(sea(n, depth) + 0.2 * (n % 2), 1), 6)]
+)
+@pytest.mark.parametrize("begin", [0, 100])
+def test_an_only_barometer_that_is_wet_is_never_the_hulls(wet, known_by, begin):
+    steps = fly(lambda n, depth: -depth, lambda n, depth: (wet(n, depth),), depths=DEPTHS[begin:])
+    assert not readings(steps, "hull_pressure")
+    assert all("pressure" in step for step in steps[known_by:])
+
+
+@pytest.mark.parametrize("begin", [0, 100])
+def test_the_first_of_two_barometers_may_be_the_waters(begin):
+    def barometers(n, depth):
+        return round(sea(n, depth) + 0.2 * (n % 2), 1), 950 + ripple(n)
+
+    steps = fly(lambda n, depth: -depth, barometers, depths=DEPTHS[begin:])
+    assert {round(hpa) for hpa in readings(steps, "hull_pressure").values()} == {950}
+    assert min(readings(steps, "pressure").values()) > 1000
+    assert {"pressure", "hull_pressure"} <= steps[-1].keys()
+
+
+@pytest.mark.parametrize("alone", [True, False])
+@pytest.mark.parametrize("rise", [lambda n: 0.5 * n, lambda n: HPA_PER_M * DEPTHS[min(n, 120)] * (n > 60)])
+def test_a_hull_barometer_stays_the_hulls_however_its_leak_goes(alone, rise):
+    def barometers(n, depth):
+        return (950 + rise(n) + ripple(n), sea(n, depth))[: 2 - alone]
+
+    steps = fly(lambda n, depth: -depth, barometers)
+    assert [round(step["hull_pressure"] - ripple(n) - rise(n)) for n, step in [*enumerate(steps)][45:]] == [
+        950
+    ] * 195
+
+
+@pytest.mark.parametrize("altitude_m", [-20, math.nan])
+def test_an_only_barometer_is_the_hulls_far_down_and_where_there_is_no_depth(altitude_m):
+    steps = fly(lambda n, depth: altitude_m, lambda n, depth: (950 + 3 * n,))
+    assert ([*readings(steps, "hull_pressure")][-220:], readings(steps, "pressure")) == (
+        [*range(20, 240)],
+        {},
+    )
+
+
+@pytest.mark.parametrize("waves", [lambda n: 0.4, lambda n: 2 * math.sin(n) + ripple(n)])
+def test_a_depth_that_wanders_afloat_does_not_cost_the_waters_barometer(waves):
+    steps = fly(lambda n, depth: -depth / 8, lambda n, depth: (1017 + ripple(n), 1026 + waves(n)))
+    assert all("pressure" in step for step in steps[1:])
+
+
 def test_two_hull_barometers_do_not_put_a_deep_vehicle_at_the_surface():
     assert depths(fly(lambda n, depth: -depth, lambda n, depth: (1010, 1016), depths=[20.0] * 9)) == [20] * 9
 

@@ -68,8 +68,9 @@ def test_attitude_is_in_degrees_at_the_vehicles_time(form):
     ("data", "expected"),
     [
         (
-            frame("SCALED_PRESSURE", press_abs=990, temperature=3150),
-            [{"hull_pressure": 990, "hull_temperature": 31.5}],
+            frame("SCALED_PRESSURE2", press_abs=1300)
+            + frame("SCALED_PRESSURE", press_abs=990, temperature=3150),
+            [{"pressure": 1300, "hull_pressure": 990, "hull_temperature": 31.5}],
         ),
         (frame("SCALED_PRESSURE2", press_abs=1300), [{"pressure": 1300}]),
         (frame("GLOBAL_POSITION_INT", relative_alt=-2500), [{"depth": 2.5}]),
@@ -305,6 +306,66 @@ def test_a_reboot_shows_in_the_time():
         2,
         3,
     ]
+
+
+def restarts(silent_s, t, armed, ready_at=None):
+    """When restarts are reported, if a dive is followed by a silence and then the time `t`."""
+    timed = [(n / 2, attitude(500 + n / 2) + heartbeat(armed=True)) for n in range(21)]
+    timed += [(10 + silent_s + n / 2, attitude(t + n / 2) + heartbeat(armed)) for n in range(20)]
+    timed += [(ready_at, text("ArduPilot Ready"))] if ready_at else []
+    return [at for at, restarted in reported(sorted(timed), "restarted") if restarted]
+
+
+@pytest.mark.parametrize(
+    ("story", "expected"),
+    [
+        ((4, 2, False), [14]),
+        ((4, 2, False, 12), [12]),
+        ((4, 2, False, 16), [14]),
+        ((30, 20, True), [40]),
+        ((4, 2, True), []),
+        ((0.5, 0.1, False), []),
+        ((4, 300, False), []),
+        ((4, 9000, False), []),
+        ((4, 514, False), []),
+    ],
+)
+def test_a_restart_is_reported_once_and_a_leap_of_the_clock_is_none(story, expected):
+    assert restarts(*story) == expected
+
+
+def barometers(seconds, hpa, t=50, make=3, healthy=None):
+    """A vehicle at rest, whose barometers read about `hpa`."""
+    status = {"onboard_control_sensors_present": 8, "onboard_control_sensors_health": 8 * bool(healthy)}
+    for n in range(2 * seconds):
+        data = (
+            frame("HEARTBEAT", type=12, autopilot=make) + attitude(t + n / 2) + frame("GLOBAL_POSITION_INT")
+        )
+        data += b"" if healthy is None else frame("SYS_STATUS", **status)
+        for name, each in zip(("SCALED_PRESSURE", "SCALED_PRESSURE2"), hpa, strict=False):
+            data += frame(name, press_abs=each + 0.013 * (n % 2))
+        yield n / 2, data
+
+
+@pytest.mark.parametrize(
+    ("said", "keys", "expected"),
+    [
+        ({}, {}, set()),
+        ({}, {"make": 12}, {"pressure"}),
+        ({"BARO1_DEVID": 0x127631}, {}, {"pressure"}),
+        ({"BARO_PRIMARY": 0}, {"healthy": True}, {"pressure"}),
+        ({"BARO_PRIMARY": 0}, {"healthy": False}, {"hull_pressure"}),
+    ],
+)
+def test_the_autopilot_says_where_its_only_barometer_is(said, keys, expected):
+    samples = play([(0, parameters(**said)), *barometers(8, [1011.02], **keys)])
+    assert {name for it in samples for name in it.values if name.endswith("pressure")} == expected
+
+
+def test_barometers_are_told_apart_afresh_after_a_restart():
+    timed = [(0, parameters(BARO_PRIMARY=1)), *barometers(4, [800.02, 1011.02])]
+    timed += [(8 + at, data) for at, data in barometers(8, [1011.02], t=2)]
+    assert {round(hpa) for hpa in series(timed, "hull_pressure")} == {800}
 
 
 def test_a_bad_checksum_is_counted_once():

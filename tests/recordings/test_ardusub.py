@@ -170,9 +170,21 @@ def test_a_log_whose_first_word_of_arming_is_the_disarming_opened_armed(read):
 
 
 def test_old_firmware_logs_its_third_barometer_as_bar3(read):
-    log = DataFlash().add("BARO", 1, Alt=0, Press=101_000, Temp=40).add("BAR2", 1, Alt=0, Press=101_050)
-    (sample,) = navs(read(log.add("BAR3", 1, Alt=-3, Press=131_000).data, ".bin"))
+    log = DataFlash()
+    for t in (1, 2):
+        log.add("BARO", t, Alt=0, Press=101_000, Temp=40).add("BAR2", t, Alt=0, Press=101_050)
+        log.add("BAR3", t, Alt=-3, Press=131_000)
+    _, sample = navs(read(log.data, ".bin"))
     assert sample.values == {"hull_pressure": 1010, "hull_temperature": 40, "pressure": 1310, "depth": 3}
+
+
+@pytest.mark.parametrize(("hpa_per_m", "channel"), [(99.3, "pressure"), (0.12, "hull_pressure")])
+def test_a_logs_only_barometer_is_known_by_how_its_altitude_is_worked_out(read, hpa_per_m, channel):
+    log = DataFlash()
+    for n in range(40):
+        log.add("BARO", n / 10, I=0, Alt=-n / 10, Press=101_003 + 10 * n * hpa_per_m)
+    names = {name for sample in navs(read(log.data, ".bin")) for name in sample.values}
+    assert names - {"depth"} == {channel}
 
 
 def test_a_dataflash_log_tells_what_the_autopilot_said_and_not_what_it_heard(read):

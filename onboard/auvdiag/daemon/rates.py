@@ -17,6 +17,8 @@ MAX_RATE_HZ = 50.0
 PARTS_HZ = 10.0
 # A measured rate is this share of the nominal one, or more, through jitter alone.
 NEARLY = 0.9
+# An output beyond these is known for a thruster only by its parameter.
+USUAL_OUTPUTS = 8
 
 
 class Source(NamedTuple):
@@ -74,6 +76,11 @@ def rate_advice(config: Config, setup: Setup, channels: Mapping[str, ChannelStat
         lacking |= {name for name, hz in known.items() if hz * card.max_slowdowns.get(name, 1e9) < fastest_hz}
     lacking |= {name for name in _read_by_parts(setup) if rates.get(name, PARTS_HZ) < NEARLY * PARTS_HZ / 2}
     asks = any(link.request_rates for link in links)
+    if not asks and (unknown := [name for name in PWMS[USUAL_OUTPUTS:] if name in lacking]):
+        yield (
+            f"{', '.join(unknown)} will be read once the autopilot has said which outputs drive motors: "
+            "set request_rates = true on the input"
+        )
     for source, wanted_hz in wanted_rates(setup).items():
         if lacking.isdisjoint(source.channels) or source.message is mav.SCALED_PRESSURE3:
             continue

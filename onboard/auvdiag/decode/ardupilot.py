@@ -1,10 +1,13 @@
 """ArduPilot's conventions, which its MAVLink streams and its DataFlash logs share."""
 
 import math
+from collections.abc import Set
 from typing import Any
 
-from auvdiag.decode.ardupilot_depth import WAIT_S, Barometers, Datum
-from auvdiag.decode.ardupilot_motors import Motors
+from auvdiag.decode.ardupilot_barometers import DEVICES, PRIMARY, Barometers
+from auvdiag.decode.ardupilot_depth import WAIT_S, Datum
+from auvdiag.decode.ardupilot_motors import MOTOR_PARAMETERS, Motors
+from auvdiag.decode.ardupilot_restarts import Restarts
 from auvdiag.decode.ardupilot_steps import Steps, Values
 from auvdiag.events import UTC_RANGE_S, AutopilotReport, Utc
 
@@ -15,6 +18,8 @@ WIRED_CHANGE_A = 0.5
 MODES = dict(enumerate(("STABILIZE", "ACRO", "ALT_HOLD", "AUTO", "GUIDED")))
 MODES |= {7: "CIRCLE", 9: "SURFACE", 16: "POSHOLD", 19: "MANUAL", 20: "MOTOR_DETECT", 21: "SURFTRAK"}
 VARIANCES = ("velocity", "position", "depth", "compass")
+# All that we follow.
+PARAMETERS = MOTOR_PARAMETERS | {*PRIMARY, *DEVICES}
 # ArduSub repeats "Leak Detected" every 20 s while a probe is wet.
 LEAK_REPEAT_S = 25.0
 # Just under a second, so that every heartbeat is passed on despite jitter.
@@ -57,8 +62,9 @@ class Autopilot:
     def __init__(self, input_name: str) -> None:
         self.steps = Steps(input_name)
         self.motors, self.battery = Motors(), Battery()
+        self.restarts = Restarts(self.steps)
         self.armed: bool | None = None
-        self._barometers, self._datum = Barometers(), Datum()
+        self.barometers, self._datum = Barometers(), Datum()
         self._water_hpa, self._water_at = 0.0, -math.inf
         self._leak_at: float | None = None
         self._unreported: dict[str, Any] = {}
@@ -68,10 +74,15 @@ class Autopilot:
         self._utc_offset_s = 0.0
 
     def parameter(self, name: str, value: float) -> None:
-        if name in ("BARO_PRIMARY", "GND_PRIMARY") and value in (0, 1, 2):
-            self._barometers.primary = int(value)
-        elif math.isfinite(value):
+        if math.isfinite(value):
+            self.barometers.parameter(name, value)
             self.motors.parameter(name, value)
+
+    def unheard_parameters(self, heard: Set[str]) -> list[str]:
+        """Those that are worth asking for, the most useful first."""
+        # The firmware that has the first name for the primary is the one that has devices' ids.
+        barometers = () if PRIMARY[1] in heard else (PRIMARY[0], *DEVICES) if PRIMARY[0] in heard else PRIMARY
+        return [name for name in (*barometers, *self.motors.needed_parameters()) if name not in heard]
 
     @property
     def is_rewired(self) -> bool:
@@ -82,23 +93,21 @@ class Autopilot:
         # ArduSub sends a thermometer's reading as a third barometer with no pressure.
         if number == 2 and not hpa:
             return {}
-        if self._barometers.is_water(number, hpa, at):
-            self._water_hpa, self._water_at = hpa, at
-            return {"pressure": hpa}
-        if number:
+        channel = self.barometers.channel(number, hpa, at)
+        if channel is None:
             return {}
-        return (
-            {"hull_pressure": hpa} if celsius is None else {"hull_pressure": hpa, "hull_temperature": celsius}
-        )
+        if channel == "pressure":
+            self._water_hpa, self._water_at = hpa, at
+        elif celsius is not None:
+            return {channel: hpa, "hull_temperature": celsius}
+        return {channel: hpa}
 
     def depth(self, altitude_m: float, at: float) -> Values:
         if not math.isfinite(altitude_m):
             return {}
-        sure = self._barometers.is_sure
-        if not sure:
-            self._barometers.see_depth(-altitude_m)
+        self.barometers.see_depth(-altitude_m)
         hpa = self._water_hpa if at - self._water_at < WAIT_S and self._water_hpa < math.inf else None
-        depth_m = self._datum.depth(-altitude_m, hpa, sure, self.armed, at)
+        depth_m = self._datum.depth(-altitude_m, hpa, self.barometers.is_sure, self.armed, at)
         return {} if depth_m is None else {"depth": depth_m}
 
     def climb(self, throttle: float) -> Values:
@@ -118,6 +127,7 @@ class Autopilot:
 
     def say(self, text: str, priority: int, at: float) -> None:
         self.steps.emit(AutopilotReport(at=at, input=self.steps.input, text=text, priority=priority))
+        self.restarts.text(text, at)
         if text.lower().startswith("leak detected"):
             self.leak(at)
 

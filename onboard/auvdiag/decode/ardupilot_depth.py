@@ -1,4 +1,4 @@
-"""Which of an autopilot's barometers is in the water, and depth below the surface from its altitude."""
+"""Depth below the surface, from an autopilot's altitude."""
 
 from auvdiag.channels import HPA_PER_M, SURFACE_M
 
@@ -7,74 +7,12 @@ STANDARD_AIR_HPA = 1013.25
 LEAST_AIR_HPA, MOST_AIR_HPA = 550.0, 1265.0
 # How far the water's density may be from ours.
 DENSITY_ERROR = 0.03
-# Two barometers in one hull usually agree within the first, and always within the second.
-USUAL_GAP_HPA, LARGEST_GAP_HPA = 3.0, 15.0
-# Moves a barometer in the water by more than twice that.
-DIVED_M = 0.35
-# The usual depth sensor reads in tenths of a hPa, and a board's barometers far more finely. So many in a row
-# are no accident.
-COARSE_READINGS = 3
 # Long enough to hear a message that comes once a second.
 WAIT_S = 1.5
 # A change of altitude from one reading to the next is a jump beyond this, plus what a vehicle travels.
 JUMP_M, SPEED_M_S = 0.4, 1.5
 # An altitude this far above the water is not measured from its surface.
 ALOFT_M = 5.0
-
-
-class Barometers:
-    """Number 0 is in the hull. So is number 1 on some boards, and then it reads as number 0 does."""
-
-    def __init__(self) -> None:
-        # The autopilot's own choice, where we have heard it.
-        self.primary: int | None = None
-        self._hull_hpa: float | None = None
-        self._first_at: float | None = None
-        self._gaps_hpa: dict[int, float] = {}
-        self._coarse: dict[int, int] = {}
-        self._proven: int | None = None
-        self._likely: int | None = None
-        self._depth_m: float | None = None
-        self._dived_m = 0.0
-        self._has_dived = False
-
-    @property
-    def is_sure(self) -> bool:
-        return self.primary is not None or self._proven is not None
-
-    def is_water(self, number: int, hpa: float, at: float) -> bool:
-        """Takes in a reading, and says whether it is the water's."""
-        if number == 0:
-            self._hull_hpa = hpa
-            return False
-        if self.primary is not None:
-            return number == self.primary
-        if self._proven is not None:
-            return number == self._proven
-        if self._first_at is None:
-            self._first_at = at
-        if self._hull_hpa is not None:
-            # One wild reading proves nothing.
-            latest_hpa = abs(hpa - self._hull_hpa)
-            gap_hpa = min(latest_hpa, self._gaps_hpa.get(number, latest_hpa))
-            self._gaps_hpa[number] = latest_hpa
-        else:
-            gap_hpa = LARGEST_GAP_HPA if at - self._first_at >= WAIT_S else 0.0
-        if gap_hpa > LARGEST_GAP_HPA or (self._hull_hpa is None and hpa > MOST_AIR_HPA):
-            self._proven = number
-        unlike = self._hull_hpa is not None and _is_coarse(hpa) and not _is_coarse(self._hull_hpa)
-        self._coarse[number] = self._coarse.get(number, 0) + 1 if unlike else 0
-        if gap_hpa > USUAL_GAP_HPA or self._coarse[number] >= COARSE_READINGS:
-            self._likely = max(number, self._likely or 0)
-        # One that still reads as the hull's does after a change of depth is not in the water.
-        refuted = self._has_dived and self._hull_hpa is not None
-        return number == self._proven or (number == self._likely and not refuted)
-
-    def see_depth(self, depth_m: float) -> None:
-        if self._depth_m is not None and abs(depth_m - self._depth_m) < JUMP_M + SPEED_M_S / 2:
-            self._dived_m += depth_m - self._depth_m
-            self._has_dived = self._has_dived or abs(self._dived_m) > DIVED_M
-        self._depth_m = depth_m
 
 
 class Datum:
@@ -140,8 +78,3 @@ class Datum:
             self._offset_m, self._air_hpa = 0.0, stated_air_hpa
         elif stated_m + self._offset_m < -SURFACE_M:
             self._offset_m, self._air_hpa = -stated_m, hpa
-
-
-def _is_coarse(hpa: float) -> bool:
-    """Whether it is a whole number of tenths, as nearly as a 32-bit float can say."""
-    return abs(hpa - round(hpa, 1)) < 1e-4

@@ -18,7 +18,7 @@ PWM_TYPE = "MOT_PWM_TYPE"
 FUNCTIONS = [f"SERVO{output}_FUNCTION" for output in range(1, len(PWMS) + 1)]
 REVERSALS = [f"SERVO{output}_REVERSED" for output in range(1, len(PWMS) + 1)]
 DIRECTIONS = {motor: f"MOT_{motor}_DIRECTION" for motor in MOTOR_BY_FUNCTION.values()}
-PARAMETERS = frozenset((PWM_TYPE, *FUNCTIONS, *REVERSALS, *DIRECTIONS.values()))
+MOTOR_PARAMETERS = frozenset((PWM_TYPE, *FUNCTIONS, *REVERSALS, *DIRECTIONS.values()))
 
 
 class Motors:
@@ -34,7 +34,7 @@ class Motors:
         self._choose()
 
     def parameter(self, name: str, value: float) -> None:
-        if name in PARAMETERS:
+        if name in MOTOR_PARAMETERS:
             self._parameters[name] = value
             self._choose()
 

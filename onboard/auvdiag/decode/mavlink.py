@@ -7,6 +7,7 @@ from typing import Any
 
 from auvdiag.decode import ardupilot
 from auvdiag.decode import mavlink_messages as mav
+from auvdiag.decode.ardupilot_barometers import Barometers
 from auvdiag.decode.ardupilot_depth import WAIT_S
 from auvdiag.decode.ardupilot_motors import UNKNOWN
 from auvdiag.decode.ardupilot_steps import Decoded
@@ -18,6 +19,21 @@ DEGREES = math.degrees(1)
 MILLI_G = GRAVITY / 1000
 # The chunks of a long text are sent together. After this long, its end is lost, or it had none.
 CHUNKS_S = 0.25
+
+
+def _beats_as_autopilot(heartbeat: tuple[Any, ...]) -> bool:
+    return bool(heartbeat[1] != mav.TYPE_GCS and heartbeat[2] != mav.AUTOPILOT_INVALID)
+
+
+class Heartbeats:
+    """Listens to a stream of bytes for an autopilot, and for nothing else."""
+
+    def __init__(self) -> None:
+        self._scanner = Scanner({mav.HEARTBEAT.id: mav.HEARTBEAT})
+
+    def hears_autopilot(self, data: bytes) -> bool:
+        frames = [found for found in self._scanner.feed(data) if not isinstance(found, str)]
+        return any(_beats_as_autopilot(mav.HEARTBEAT.layout.unpack_from(found[2])) for found in frames)
 
 
 class MavlinkDecoder:
@@ -38,8 +54,12 @@ class MavlinkDecoder:
         # Whether the last bytes fed held a message of its, and how many all of them have held, by id.
         self.was_heard = False
         self.counts: Counter[int] = Counter()
+        # Whether its heartbeat says that it runs ArduPilot, and the parameters heard since it last started.
+        self.is_ardupilot = False
+        self.parameters: set[str] = set()
         self._system, self._component = system, component
-        self._steps = self.autopilot.steps
+        self._steps, self._restarts = self.autopilot.steps, self.autopilot.restarts
+        self._run = 0
         self._first_at: dict[Message, float] = {}
         self._text, self._text_id, self._text_priority, self._text_due_at = b"", 0, 0, math.inf
         readers: dict[Message, Callable[..., None]] = {
@@ -107,16 +127,32 @@ class MavlinkDecoder:
         if self._system not in (None, system) or self._component not in (None, component):
             return False
         if message == mav.HEARTBEAT.id:
-            return bool(fields[1] != mav.TYPE_GCS and fields[2] != mav.AUTOPILOT_INVALID)
+            return _beats_as_autopilot(fields)
         return self._component is not None or component == mav.COMPONENT_AUTOPILOT
 
     def _stands_in(self, message: Message, preferred: Message, at: float) -> bool:
         """Two sources of one channel differ by an offset, so one counts only if the other never comes."""
         return preferred not in self._first_at and at - self._first_at.setdefault(message, at) >= WAIT_S
 
-    def _heartbeat(self, at: float, mode: int, kind: int, _: int, flags: int, state: int, __: int) -> None:
+    def _stamp(self, boot_ms: int, at: float) -> float | None:
+        if not boot_ms:
+            return None
+        self._restarts.stamp(boot_ms / 1e3, at)
+        self._forget_last_run()
+        return boot_ms / 1e3
+
+    def _forget_last_run(self) -> None:
+        """A barometer that is missed at a start leaves its number to the next."""
+        if self._run != self._restarts.suspected:
+            self._run, self.autopilot.barometers = self._restarts.suspected, Barometers()
+            self.parameters.clear()
+
+    def _heartbeat(self, at: float, mode: int, kind: int, make: int, flags: int, state: int, _: int) -> None:
         autopilot, critical = self.autopilot, state in mav.FAILSAFE_STATES
         autopilot.armed = bool(flags & mav.MODE_FLAG_ARMED)
+        self._restarts.heartbeat(autopilot.armed, at)
+        self.is_ardupilot = make == mav.AUTOPILOT_ARDUPILOT
+        autopilot.barometers.is_px4 = make == mav.AUTOPILOT_PX4
         self._steps.add(autopilot.condition(critical, at), None, at)
         name = ardupilot.MODES.get(mode) if kind == mav.TYPE_SUBMARINE else None
         autopilot.report(at, mode=name or f"MODE_{mode}", critical=critical)
@@ -136,17 +172,22 @@ class MavlinkDecoder:
         volts = math.nan if millivolts == UNKNOWN else millivolts / 1000
         amps = math.nan if centiamps == -1 else centiamps / 100
         self._steps.add(self.autopilot.battery.readings(volts, amps), None, at)
+        if self.is_ardupilot and present:
+            self.autopilot.barometers.has_depth_sensor = bool(present & healthy & mav.SENSOR_DEPTH)
         bits = present & enabled & ~healthy
         self.autopilot.report(
             at, unhealthy=tuple(name for bit, name in mav.SENSORS.items() if bits & bit) if bits else ()
         )
 
     def _time(self, at: float, unix_us: int, boot_ms: int) -> None:
-        self._steps.add({}, boot_ms / 1e3 or None, at)
+        self._steps.add({}, self._stamp(boot_ms, at), at)
         self.knows_utc = self.autopilot.date(unix_us / 1e6, at)
 
     def _parameter(self, at: float, value: float, name: bytes) -> None:
-        self.autopilot.parameter(ardupilot.text_of(name), value)
+        text = ardupilot.text_of(name)
+        if text in ardupilot.PARAMETERS:
+            self.parameters.add(text)
+            self.autopilot.parameter(text, value)
         if self.autopilot.is_rewired:
             self.autopilot.report(at)
 
@@ -158,16 +199,15 @@ class MavlinkDecoder:
     def _second_imu(self, at: float, boot_ms: int, x: int, y: int, z: int) -> None:
         # A board with one IMU still sends this message, with zeros, for its compass.
         if (x or y or z) and self._stands_in(mav.SCALED_IMU2, mav.RAW_IMU, at):
-            self._acceleration(x, y, z, boot_ms / 1e3 or None, at)
+            self._acceleration(x, y, z, self._stamp(boot_ms, at), at)
 
     def _acceleration(self, x: int, y: int, z: int, t: float | None, at: float) -> None:
         self._steps.add({"accel_x": x * MILLI_G, "accel_y": y * MILLI_G, "accel_z": z * MILLI_G}, t, at)
 
     def _barometer(self, number: int) -> Callable[..., None]:
         def read(at: float, boot_ms: int, hpa: float, centidegrees: int) -> None:
-            self._steps.add(
-                self.autopilot.barometer(number, hpa, centidegrees / 100, at), boot_ms / 1e3 or None, at
-            )
+            t = self._stamp(boot_ms, at)
+            self._steps.add(self.autopilot.barometer(number, hpa, centidegrees / 100, at), t, at)
 
         return read
 
@@ -183,7 +223,7 @@ class MavlinkDecoder:
                 "pitch_rate": q * DEGREES,
                 "yaw_rate": r * DEGREES,
             },
-            boot_ms / 1e3 or None,
+            self._stamp(boot_ms, at),
             at,
         )
 
@@ -226,3 +266,4 @@ class MavlinkDecoder:
         text, self._text, self._text_due_at = ardupilot.text_of(self._text), b"", math.inf
         if text:
             self.autopilot.say(text, self._text_priority, at)
+            self._forget_last_run()

@@ -11,6 +11,8 @@ HEARTBEAT = Message(0, 50, Struct("<IBBBBB"))
 SYS_STATUS = Message(1, 124, Struct("<III2xHh17xII"))
 # time_unix_usec, time_boot_ms
 SYSTEM_TIME = Message(2, 137, Struct("<QI"))
+# param_index, target_system, target_component, param_id
+PARAM_REQUEST_READ = Message(20, 214, Struct("<hBB16s"))
 # param_value, param_id
 PARAM_VALUE = Message(22, 220, Struct("<f4x16s"))
 # time_usec, xacc, yacc, zacc, id
@@ -41,22 +43,24 @@ EKF_STATUS_REPORT = Message(193, 71, Struct("<4f"))
 STATUSTEXT = Message(253, 83, Struct("<B50sHB"))
 
 TEXT_BYTES = 50
-TYPE_GCS, TYPE_SUBMARINE, TYPE_ONBOARD_CONTROLLER = 6, 12, 18
-AUTOPILOT_INVALID = 8
+TYPE_GCS, TYPE_SUBMARINE = 6, 12
+AUTOPILOT_ARDUPILOT, AUTOPILOT_INVALID, AUTOPILOT_PX4 = 3, 8, 12
 COMPONENT_AUTOPILOT = 1
 SET_MESSAGE_INTERVAL = 511
+# As an index, it asks for a parameter by its name.
+BY_NAME = -1
 RESULT_UNSUPPORTED = 3
 MODE_FLAG_ARMED = 128
-STATE_ACTIVE = 4
 # MAV_STATE_CRITICAL and MAV_STATE_EMERGENCY.
 FAILSAFE_STATES = (5, 6)
 EXTENDED_SENSOR_LEAK = 0x2
+SENSOR_DEPTH = 0x8
 # SYS_STATUS's bits for sensors. The others are for controllers, the fence, logging and arming checks.
 SENSORS = {
     0x1: "gyro",
     0x2: "accelerometer",
     0x4: "compass",
-    0x8: "depth sensor",
+    SENSOR_DEPTH: "depth sensor",
     0x20: "gps",
     0x80: "vision position",
     0x100: "rangefinder",

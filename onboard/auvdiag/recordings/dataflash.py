@@ -141,6 +141,9 @@ class _Log:
                 if "pressure" in values:
                     self._unhealthy["depth sensor"] = not fields.get("Health", fields.get("H", 1))
                     values |= autopilot.depth(fields["Alt"], at)
+                elif autopilot.barometers.is_alone and math.isfinite(fields["Alt"]):
+                    # The autopilot works out the altitude by water's density only for one in the water.
+                    autopilot.barometers.see_depth(-fields["Alt"])
                 return values
             case "RCOU":
                 # Arming and the mode are logged only when they change, and repeated here as a stream would.

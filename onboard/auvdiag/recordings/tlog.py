@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from auvdiag.decode import mavlink_messages as mav
 from auvdiag.decode.ardupilot_steps import Decoded
-from auvdiag.decode.mavlink import MavlinkDecoder
+from auvdiag.decode.mavlink import Heartbeats, MavlinkDecoder
 from auvdiag.decode.mavlink_frames import VERSION_1, VERSION_2, Scanner
 from auvdiag.errors import FileError
 from auvdiag.events import Event, NavSample
@@ -37,12 +38,22 @@ def read(path: Path, options: ReadOptions) -> Iterator[Event]:
 
 
 def frames(path: Path) -> Iterator[tuple[float, bytes]]:
-    """Every sender's sound frames as they stand, each with its seconds since the start."""
+    """The sound frames that tell of a vehicle, as they stand, each with its seconds since the start.
+
+    A log also holds what the ground station sent, which would arm and drive any vehicle that heard it again.
+    """
     scanner, timeline = Scanner({}, STAMP_BYTES, whole=True), Timeline()
+    heartbeats = Heartbeats()
+    # An answer is also how a ground station steps through a calibration.
+    telling = MavlinkDecoder(INPUT).wanted.keys() - {mav.COMMAND_ACK.id}
     for chunk in chunks(path):
         for found in scanner.feed(chunk):
-            if not isinstance(found, str):
-                yield timeline.place(int.from_bytes(found[3]) / 1e6), found[2]
+            if isinstance(found, str):
+                continue
+            message, _, frame, stamp = found
+            at = timeline.place(int.from_bytes(stamp) / 1e6)
+            if message in telling and (message != mav.HEARTBEAT.id or heartbeats.hears_autopilot(frame)):
+                yield at, frame
 
 
 def _batches(path: Path, decoder: MavlinkDecoder) -> Iterator[list[Decoded]]:

@@ -2,7 +2,9 @@
 
 import contextlib
 import heapq
+import os
 import random
+import select
 import socket
 import termios
 import time
@@ -17,6 +19,7 @@ from msgspec import structs
 
 from auvdiag.client import Publisher
 from auvdiag.decode.framing import frame
+from auvdiag.decode.mavlink import Heartbeats
 from auvdiag.decode.profile import Profile
 from auvdiag.decode.table import LineDecoder
 from auvdiag.endpoints import host_and_port, is_listening
@@ -95,7 +98,7 @@ def own_lines(path: Path, profile: Profile | None) -> Timed[bytes]:
 
 
 def own_mavlink(path: Path, from_s: float | None = None, to_s: float | None = None) -> Timed[bytes]:
-    """A telemetry log's frames as they stand, from every sender."""
+    """A telemetry log's frames as they stand, less all that was sent to the vehicle."""
     frames = takewhile(lambda frame: to_s is None or frame[0] < to_s, tlog.frames(path))
     selected = dropwhile(lambda frame: frame[0] < (from_s or 0), frames)
     if (first := next(selected, None)) is None:
@@ -113,17 +116,35 @@ def zmq_sender(endpoint: str, bind: bool | None) -> Iterator[Callable[[Sample | 
 
 @contextlib.contextmanager
 def byte_sender(target: str, baud: int) -> Iterator[Callable[[bytes], object]]:
+    """It stops if an autopilot answers, which could take a log's heartbeat for its ground station's."""
+    heartbeats = Heartbeats()
     try:
-        if target.startswith("udp://"):
-            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sock:
-                sock.connect(host_and_port(target))
-                yield lambda data: [
-                    sock.send(data[start : start + DATAGRAM_BYTES])
-                    for start in range(0, len(data), DATAGRAM_BYTES)
-                ]
-        else:
-            with serial.Serial(target, baud, write_timeout=SERIAL_PATIENCE_S) as port:
-                yield port.write
-                port.flush()
+        with _line(target, baud) as (handle, write):
+
+            def send(data: bytes) -> None:
+                while select.select([handle], [], [], 0)[0] and (heard := os.read(handle, 1 << 16)):
+                    if heartbeats.hears_autopilot(heard):
+                        raise ValueError("an autopilot answers there; feed only a daemon that has no vehicle")
+                write(data)
+
+            yield send
     except (OSError, ValueError, termios.error) as error:
         raise AuvdiagError(f"cannot send to {target}: {error}") from error
+
+
+@contextlib.contextmanager
+def _line(target: str, baud: int) -> Iterator[tuple[int, Callable[[bytes], object]]]:
+    """Its file descriptor, and how to write to it."""
+    if target.startswith("udp://"):
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sock:
+            sock.connect(host_and_port(target))
+
+            def write(data: bytes) -> None:
+                for start in range(0, len(data), DATAGRAM_BYTES):
+                    sock.send(data[start : start + DATAGRAM_BYTES])
+
+            yield sock.fileno(), write
+    else:
+        with serial.Serial(target, baud, write_timeout=SERIAL_PATIENCE_S) as port:
+            yield port.fileno(), port.write
+            port.flush()
