@@ -185,10 +185,9 @@ def test_nothing_is_sent_that_an_autopilot_could_take_for_its_ground_station_or_
 
 def test_check_is_told_that_a_thruster_beyond_output_8_needs_the_parameters(setup):
     card = setup.models["sim-nav"].card
-    own = Setup(
-        Settings(), {"own": SimpleNamespace(card=replace(card, channels=("pwm11", *card.channels[1:])))}
-    )
-    channels = {name: ChannelStatus("ok", 20, 0) for name in card.channels}
+    moved = replace(card, channels=("pwm11", *card.channels[1:]), max_slowdowns={})
+    own = Setup(Settings(), {"own": SimpleNamespace(card=moved)})
+    channels = {name: ChannelStatus("ok", 20, 0) for name in (*card.channels, "pwm1")}
     (advice,) = rate_advice(Config(input=(UdpInput(),)), own, channels)
     assert advice.startswith("pwm11 will be read once")
 

@@ -230,9 +230,9 @@ def test_healthy_logs_raise_only_what_they_bear_out(data):
         # A bare board, armed with no depth sensor and no joystick, whose link stalls once.
         ("bench.tlog", "Depth: sensor failed"),
         ("bench.tlog", "Navigation: stale"),
-        ("bench.tlog", "Link: no pilot"),
         ("bench.tlog", "Link: no ground station"),
         ("bench.tlog", "Estimator: unhealthy"),
+        ("bench.tlog", "Link: no pilot"),
         ("robosub_dive.tlog", "Battery: low battery"),
     ]
 
