@@ -1,11 +1,15 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from click.testing import CliRunner
 
 from auvdiag.commands.evaluate import command
 from auvdiag.errors import AuvdiagError
+from auvdiag.evaluation import folders
+from auvdiag.events import NavSample
+from auvdiag.models.model import load_model
 from auvdiag.simulator import rov
 from auvdiag.simulator.dataset import write_dives
 
@@ -16,16 +20,24 @@ def write(path, samples):
     path.write_text("\n".join(",".join(map(str, row)) for row in rows))
 
 
-def test_a_folder_of_healthy_logs_is_left_out_dive_by_dive_and_faults_are_injected(tmp_path):
-    first, second = (list(rov.dive(130, seed=seed, design=rov.Design("five"))) for seed in (1, 2))
-    for name, samples in (("a", first), ("a-copy", first[:600]), ("b", second)):
+def test_a_folder_of_healthy_logs_is_left_out_dive_by_dive_and_faults_are_injected(tmp_path, monkeypatch):
+    first, second = (list(rov.dive(45, seed=seed, design=rov.Design("six"))) for seed in (3, 4))
+    for name, samples in (("a", first), ("a-copy", first[:200]), ("b", second[:300])):
         write(tmp_path / f"{name}.csv", samples)
+    learnt = []
+
+    def learn(stretches, **_):
+        learnt.append([sum(type(event) is NavSample for event in each) for each in stretches])
+        return load_model(Path(__file__).parents[1] / "formats" / "v2" / "hovering-baseline.onnx")
+
+    monkeypatch.setattr(folders, "learn_navigation", learn)
     done = CliRunner().invoke(command, [str(tmp_path), "--as-logged", "--json"], catch_exceptions=False)
     dives = json.loads(done.stdout)["as logged"]
     assert sorted((dive["file"], dive["twins"]) for dive in dives) == [
         ("a.csv", ["a-copy.csv"]),
         ("b.csv", []),
     ]
+    assert sorted(learnt) == [[300], [450, 200]]
     outcomes = [each["outcome"] for dive in dives for each in dive["injected"]]
     assert {each["label"] for each in outcomes} == {"reversed", "weak_thrust"}
     assert sum(each["delay_s"] is not None for each in outcomes) > len(outcomes) / 2

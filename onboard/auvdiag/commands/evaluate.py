@@ -116,7 +116,7 @@ def command(
         click.echo(msgspec.json.encode(scores))
         return
     dives = [dive for trial in trials for dive in trial.dives]
-    notes = [f"{len(logs)} recordings. In brackets: 95% intervals."]
+    notes = [f"{len(logs)} recording{'s' * (len(logs) != 1)}. In brackets: 95% intervals."]
     notes += [f"One dive, counted once: {', '.join(log.name for log in it)}." for it in dives if len(it) > 1]
     notes += [
         f"{log.name} is the only dive, so it is learnt up to {log.from_s:.0f} s and judged from there. "
