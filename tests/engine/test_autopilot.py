@@ -50,12 +50,11 @@ def test_a_restart_is_a_warning_only_under_water_though_depth_then_reads_zero(be
     assert raised(rig) == expected
 
 
-def test_a_restart_stands_until_it_is_acknowledged_and_the_vehicle_is_armed_again():
-    rig = fly(tell(fly(bare(), 5), restarted=True), 50)
-    assert rig.standing == {"autopilot": "restarted"}
+def test_an_acknowledged_restart_stands_until_the_vehicle_is_armed_again():
+    rig = fly(tell(fly(bare(), 5), restarted=True), 4, armed=False)
     rig.control("ack", "autopilot-1")
-    assert "autopilot" in fly(rig, 4, armed=False).standing
-    assert fly(rig, 5).standing == {}
+    assert "autopilot" in fly(rig, 40, armed=False).standing
+    assert fly(rig, 15).standing == {}
 
 
 @pytest.mark.parametrize("compass", [0.1, 2.0])
@@ -91,3 +90,9 @@ def test_a_ground_station_that_is_closed_on_deck_is_no_alarm():
     rig = fly(fly(bare(), 5, 0), 5, 0, armed=False)
     fly(tell(tell(rig, text=LOST_PILOT), text=LOST_STATION), 20, 0, armed=False, critical=True)
     assert raised(rig) == []
+
+
+def test_a_second_restart_is_news_though_nobody_acknowledged_the_first():
+    rig = fly(tell(fly(bare(), 5), restarted=True), 60)
+    assert rig.standing == {"autopilot": "restarted"}
+    assert raised(fly(tell(rig, restarted=True), 1)) == ["restarted"] * 2
