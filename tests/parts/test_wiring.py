@@ -12,8 +12,10 @@ from auvdiag.engine.alarms.state import AlarmState
 from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.events import AutopilotReport
+from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.models.parts.parameters import Wiring
 from auvdiag.simulator.rov import Design, Fault, dive
-from hovering import Flown, edited, setup_of
+from hovering import Flown, edited, healthy, setup_of
 
 SIX = Design("six")
 MOTORS = {f"pwm{number}": number for number in range(1, 9)}
@@ -101,3 +103,14 @@ def test_the_autopilots_parameters_show_the_other_motors_on_deck():
 )
 def test_lights_and_servos_are_no_motors(outputs):
     assert is_quiet(Flown(edited(dive(70, seed=3, design=SIX), outputs), SIX))
+
+
+def test_logs_from_before_and_after_a_rewiring_teach_one_vehicle():
+    first, second = healthy()[:1500], moved(mirrored(healthy()[1500:]))
+    late = said(second[100].at, MOVED, pwm11=-1)
+    model = learn_navigation([[said(), *first], [*second[:100], late, *second[100:]]])
+    assert model.card.parts.wiring == Wiring(MOTORS, FORWARD)
+    assert model.card.parts.thrusters == tuple(MOTORS)
+    for events in ([said(), *samples()], [said(pwm3=-1), *mirrored(samples())]):
+        status = [body for topic, body in offline.diagnose(events, model) if topic == "status"][-1]
+        assert (status.alarms, status.streams["parts"].state) == ([], "ok")

@@ -33,6 +33,7 @@ from auvdiag.learn.anomaly.outliers import find_outliers
 from auvdiag.learn.anomaly.propulsion import MIN_MOTION, Series, learn_actuators, learn_propulsion
 from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
 from auvdiag.learn.parts import PartsLearner
+from auvdiag.learn.parts.wiring import in_one_wiring
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import Response
 from auvdiag.models.model import Model
@@ -77,7 +78,8 @@ def learn_navigation(
 ) -> Model:
     """Each recording is read more than once, so it cannot be an iterator. `titles` name them in messages."""
     titles = titles or [f"recording {number + 1}" for number in range(len(recordings))]
-    learner, logs = PartsLearner(ignore), []
+    recordings, wiring = in_one_wiring(recordings)
+    learner, logs = PartsLearner(ignore, wiring), []
     for title, events in zip(titles, recordings, strict=True):
         learner.begin()
         logs.append(
