@@ -48,8 +48,9 @@ def replay(*paths, **choices):
 class Flight:
     def __init__(self, folder, keep=True, **recorder):
         self.published, self.folder = [], folder / "recordings"
+        self.logged = []
         publish = (lambda *message: self.published.append(plain(message))) if keep else (lambda *_: None)
-        self.service = Service(*configured(folder, **recorder), 1000.0, publish, lambda line: None)
+        self.service = Service(*configured(folder, **recorder), 1000.0, publish, self.logged.append)
 
     def fly(self, events):
         for event in ticked(events):

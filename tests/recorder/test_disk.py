@@ -7,6 +7,7 @@ import pytest
 from mcap.reader import make_reader
 
 from auvdiag.events import NavSample
+from auvdiag.narration import INFO, WARNING
 from auvdiag.recorder import retention
 from flying import Flight, exact, mission, replay
 
@@ -35,6 +36,12 @@ def old_files(folder, part, count, size):
     return paths
 
 
+def deletions(flight):
+    return [
+        (line.text.split()[1], line.priority) for line in flight.logged if line.text.startswith("deleted")
+    ]
+
+
 def navigation(seconds):
     return [each for each in mission(seconds) if type(each) is NavSample]
 
@@ -51,6 +58,9 @@ def test_caps_drop_the_oldest_quiet_files_and_only_our_own(tmp_path):
     assert "alarm" in kept[0].name and "alarm" not in kept[-1].name
     assert flight.files("nav")[0].name.startswith("00000001")
     assert foreign.stat().st_size == 3_000_000
+    names, priorities = zip(*deletions(flight), strict=True)
+    numbers = sorted(int(name[:8]) for name in (*names, *(path.name for path in kept)))
+    assert numbers == list(range(1, numbers[-1] + 1)) and set(priorities) == {INFO}
 
 
 def test_a_full_disk_is_an_alarm_and_recording_resumes(tmp_path, monkeypatch):
@@ -87,7 +97,8 @@ def test_with_no_room_for_vibration_navigation_is_recorded_and_an_alarm_says_so(
 
 def test_another_program_that_fills_the_disk_does_not_wipe_old_dives(tmp_path, disk):
     old = old_files(tmp_path / "recordings", "nav", 5, 1_000_000)
-    fly_in_steps(Flight(tmp_path), navigation(10))
+    flight = fly_in_steps(Flight(tmp_path), navigation(10))
+    assert deletions(flight) == [(old[0].name, WARNING)]
     assert [path.exists() for path in old] == [False, True, True, True, True]
 
 

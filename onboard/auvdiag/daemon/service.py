@@ -99,6 +99,7 @@ class Service:
     def close(self) -> None:
         self._recorder.close()
         self._worker.close()
+        self._log_deletions()
         self._finisher.join(FINISH_WAIT_S)
         self._stack.close()
 
@@ -140,8 +141,13 @@ class Service:
         else:
             self._unsaved = None
 
+    def _log_deletions(self) -> None:
+        for line in self._recorder.take_news():
+            self._log(line)
+
     def _watch_storage(self) -> None:
         self._recorder.tick(self._at)
+        self._log_deletions()
         if self._at - self._checked_at >= RETRY_S:
             self._checked_at = self._at
             if self._unsaved or self._store.is_deleted():

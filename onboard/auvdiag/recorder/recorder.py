@@ -1,7 +1,7 @@
 """The flight recorder. It encodes in memory, in batches, and leaves the disk to a worker."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +10,7 @@ import msgspec
 
 from auvdiag.events import Event, VibPacket
 from auvdiag.messages import AlarmChange, Message
+from auvdiag.narration import Line
 from auvdiag.recorder.mcap_writer import McapWriter
 from auvdiag.recorder.schemas import json_schema
 from auvdiag.recorder.storage import Storage
@@ -66,6 +67,11 @@ class Recorder:
     def proven(self) -> bool:
         """Whether the disk has taken the current file, or none is wanted."""
         return self._caps is None or self._storage.written == self._segment
+
+    def take_news(self) -> Iterator[Line]:
+        """A line for each file that has been deleted since the last call."""
+        while self._storage.news:
+            yield self._storage.news.popleft()
 
     def configure(self, caps: dict[Part, int] | None, at: float) -> None:
         """Starts a segment, within these caps in bytes. With none, recording stops."""

@@ -3,9 +3,11 @@
 import contextlib
 import math
 import os
+from collections import deque
 from pathlib import Path
 from typing import BinaryIO
 
+from auvdiag.narration import Line
 from auvdiag.recorder.retention import MAX_FILE_BYTES, Retention
 from auvdiag.recordings.flight.layout import FileName, Part
 
@@ -14,7 +16,9 @@ PARTIAL = ".partial.mcap"
 
 class Storage:
     def __init__(self, folder: Path, run: str) -> None:
-        self._folder, self._run, self._retention = folder, run, Retention(folder)
+        # Lines for the log, which the recorder takes from its own thread.
+        self.news = deque[Line]()
+        self._folder, self._run, self._retention = folder, run, Retention(folder, self.news.append)
         self._open: dict[Part, tuple[FileName, BinaryIO]] = {}
         self._number, self._alarm, self._segment = 0, False, 0
         # The latest segment whose vibration did not fit.
