@@ -164,3 +164,10 @@ def test_twins_count_their_time_and_a_shared_alarm_once():
     add_twin(dive, scored(shared | {9: [alarm("thruster1", "fouled")]}, HEALTHY, name="twin"))
     assert [(each.part, each.twin) for each in dive.false_alarms] == [("hull", None), ("thruster1", "twin")]
     assert dive.healthy_s == 199
+
+
+def test_a_users_own_part_is_matched_however_the_labels_spell_it():
+    labels = [Span(0, 100, "normal"), Span(100, math.inf, "stuck", "stern_plane")]
+    said = {108: [alarm("Stern-Plane", "stuck")]}
+    assert [it.delay_s for it in scored(said, labels).outcomes] == [8]
+    assert [it.delay_s for it in scored({108: [alarm("rudder", "stuck")]}, labels).outcomes] == [None]

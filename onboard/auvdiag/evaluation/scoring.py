@@ -174,7 +174,7 @@ def _is_true(alarm: Raised, log: Log) -> bool:
 
 def _is_about(alarm: Raised, fault: Span) -> bool:
     """A fault with no part, or an alarm with none such as a classifier's, is matched by its label."""
-    return alarm.part == fault.part if fault.part and alarm.part else alarm.label == fault.label
+    return fault.is_on(alarm.part) if fault.part and alarm.part else alarm.label == fault.label
 
 
 def _first_on_each_part(alarms: Sequence[Raised]) -> list[Raised]:
