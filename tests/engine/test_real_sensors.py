@@ -227,5 +227,14 @@ def test_what_is_no_step_of_the_heading(innocent):
     assert bare().run(30, innocent).changes == []
 
 
+@pytest.mark.parametrize("over_s", [10.1, 10.25, 10.4])
+def test_a_tumble_through_the_vertical_between_two_checks_is_no_step(over_s):
+    def tumbling(t):
+        pitch = max(0, 90 - 200 * abs(t - over_s)) + math.sin(7 * t) / 2
+        return steering(lambda t: 180 * (t > over_s))(t) | {"pitch": pitch}
+
+    assert bare().run(20, tumbling).changes == []
+
+
 def test_a_turn_during_a_silence_is_no_step():
     assert bare().run(10, steering(lambda t: 0)).wait(3).run(10, steering(lambda t: 120)).changes == []

@@ -9,7 +9,7 @@ from auvdiag.engine.rates import Mark, Rate
 PER_METRE = {"depth": 1.0, "pressure": HPA_PER_M}
 SPIKES_KEPT = 4
 # The checks need every reading of these, since a dip or a jump may fall between two of their looks.
-TRACED = ("voltage", "yaw", "yaw_rate")
+TRACED = ("voltage", "pitch", "yaw", "yaw_rate")
 # A channel is in doubt after this many of its periods with no reading, which is longer than heavy loss takes.
 DOUBT_PERIODS = 4
 DOUBT_S = 0.7

@@ -59,9 +59,8 @@ class HeadingStep(Struct):
     def _follow(self, view: CheckView) -> None:
         gyro = view.tracks["yaw_rate"]
         # Rolled over, the vehicle turns about its pitch axis too.
-        felt = max((abs(rate) for _, rate in view.trace("yaw_rate")), default=abs(gyro.value or 0.0))
-        felt += abs((view.value("pitch_rate") or 0.0) * math.sin(math.radians(view.value("roll") or 0.0)))
-        felt /= math.cos(math.radians(view.value("pitch") or 0.0))
+        felt = math.hypot(_peak(view, "yaw_rate"), view.value("pitch_rate") or 0.0)
+        felt /= math.cos(math.radians(_peak(view, "pitch")))
         rate, self.rate_deg_s = max(felt, self.rate_deg_s), felt
         unfelt_s = gyro.period_s or 0.0
         for read_s, _ in view.trace("yaw_rate"):
@@ -89,4 +88,9 @@ def _is_comparable(view: CheckView) -> bool:
         return False
     if view.value("yaw") is None or view.value("yaw_rate") is None or not view.tracks["yaw_rate"].varied:
         return False
-    return abs(view.latest("pitch") or 0.0) < STEEP_DEG
+    return _peak(view, "pitch") < STEEP_DEG
+
+
+def _peak(view: CheckView, name: str) -> float:
+    """The greatest size since the last check. A tumbling vehicle passes the vertical between two."""
+    return max((abs(value) for _, value in view.trace(name)), default=abs(view.latest(name) or 0.0))
