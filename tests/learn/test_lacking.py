@@ -58,6 +58,16 @@ def test_what_a_lacking_channel_holds_changes_nothing(model):
     assert model.predict(view._replace(values=spoilt)).probabilities[1] > 0.99
 
 
+def test_a_brief_drop_out_is_not_filled_in_to_contradict_the_other_channels(model):
+    def reason(lost_s):
+        log = list(dive(20, seed=50))
+        gap = without([it for it in log if 17 <= it.t < 17 + lost_s], ["yaw"])
+        spoilt = [it for it in log if it.t < 17] + gap + [it for it in log if it.t >= 17 + lost_s]
+        return offline.last_diagnosis(spoilt, model).reason
+
+    assert (reason(0.2), reason(1.2)) == (None, "without yaw")
+
+
 def test_with_too_little_left_there_is_no_verdict(model):
     log = without(dive(20, seed=50), (*ATTITUDE, *RATES, *ACCELERATIONS), from_s=8)
     assert offline.last_diagnosis(log, model).state == "unknown"
@@ -73,6 +83,14 @@ def test_channels_that_are_too_slow_are_done_without(model):
 @pytest.mark.parametrize("degrees", [15, 80, -170])
 def test_a_heading_that_jumps_is_not_blamed_on_the_gyro(model, degrees):
     assert anomalies(offset(dive(25, seed=50), "yaw", degrees, from_s=12), model) == []
+
+
+def test_an_attitude_that_settles_after_the_heading_has_jumped_is_not_blamed_on_a_gyro(model):
+    def settling(values, t):
+        return values | {"pitch_rate": values["pitch_rate"] + 4 * (12 < t < 21)}
+
+    log = changed(offset(dive(35, seed=50), "yaw", 80, from_s=12), settling)
+    assert [alarm.label for _, alarm in raised(log, model)] == ["heading_step"]
 
 
 @pytest.mark.parametrize("bias", [5, 30])

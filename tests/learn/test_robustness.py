@@ -4,7 +4,7 @@ import pytest
 from auvdiag.engine import offline
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.description import describe_baseline
-from toy_vehicles import hovering, raised
+from toy_vehicles import anomalies, changed, diver, hovering, raised
 
 
 def listing(degrees, from_s, to_s=1e9):
@@ -54,3 +54,13 @@ def test_limits_are_wider_in_a_mode_that_is_little_known(mode, alarms):
     assert (
         len(raised(hovering(100, 9, listing(15, 50), mode=lambda _: mode), learn_navigation(logs))) == alarms
     )
+
+
+def test_a_thruster_vehicle_may_turn_faster_than_in_calm_logs_but_not_spin():
+    def turning(log, deg_s):
+        noise = iter(np.random.default_rng(len(log)).normal(0, 0.3, len(log)).tolist())
+        return changed(log, lambda it, t: it | {"yaw_rate": deg_s * (t > 60) + next(noise)})
+
+    model = learn_navigation([turning(diver(400 + seed, seed), 0) for seed in range(3)])
+    assert anomalies(turning(diver(150, 9), 15), model) == []
+    assert anomalies(turning(diver(150, 9), 60), model)[0][1].channels == ("yaw_rate",)

@@ -26,6 +26,8 @@ BLAMED_SHARE = 1 / 3
 NEW_LEAD_S = 1.5
 # An anomaly waits this long for a part under suspicion to be named.
 NAMING_S = 10.0
+# After a step in the heading, the estimator settles and the autopilot turns back for up to this long.
+SETTLING_S = 15.0
 
 
 class ModelState(MonitorState, kw_only=True):
@@ -36,6 +38,9 @@ class ModelState(MonitorState, kw_only=True):
     # The sensor most to blame, and for how long it has been.
     lead: str | None = None
     lead_s: float = 0.0
+    # Whether the heading is lacking, and when it last began to be.
+    heading_lacking: bool = False
+    heading_lost_s: float = 0.0
 
 
 class ModelMonitor(Monitor):
@@ -51,7 +56,10 @@ class ModelMonitor(Monitor):
 
     def judge(self, view: View, filled: float, seconds: float) -> None:
         """`seconds` is how much new, real data the view holds."""
-        prediction, card, policy = self.model.predict(view), self.card, self._policy
+        prediction, card, policy, state = self.model.predict(view), self.card, self._policy, self.state
+        if "yaw" in view.lacking and not state.heading_lacking:
+            state.heading_lost_s = self.time_s
+        state.heading_lacking = "yaw" in view.lacking
         if prediction.nearest:
             self._apply(self._weigh_novelty(prediction, seconds))
             reason = prediction.out_of_distribution
@@ -148,12 +156,18 @@ class ModelMonitor(Monitor):
         # No failed part makes two sensors contradict each other.
         if (explained or pending) and not prediction.inconsistent:
             return []
+        if (prediction.inconsistent or blamed[0] == "yaw_rate") and self._is_settling():
+            return []
         if not standing:
             return [found._replace(exclusive=False)]
         known = any(alarm.channels and describe(alarm.channels[0]).sensor == lead for alarm in standing)
         if known or state.lead_s < NEW_LEAD_S:
             return []
         return [found._replace(exclusive=False, part=lead, ago_s=state.lead_s)]
+
+    def _is_settling(self) -> bool:
+        stepped = any(alarm.label == "heading_step" for alarm in self.around.alarms.standing.values())
+        return stepped and self.time_s - self.state.heading_lost_s < SETTLING_S
 
     def _weigh_novelty(self, prediction: Prediction, seconds: float) -> list[Outcome]:
         """Named evidence drains meanwhile, so that the frames in between raise no wrong name."""

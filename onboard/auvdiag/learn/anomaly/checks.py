@@ -71,6 +71,9 @@ def plan_checks(
             return COMMAND_ACTIVITY_FLOOR if name in causes else ACTIVITY_FLOOR
         if kind in OVERALL_FLOORS:
             return OVERALL_FLOORS[kind]
+        if (kind, name) == ("level", "yaw_rate") and not set(PWMS).isdisjoint(commands):
+            # Commands near the dead band can spin a vehicle, so calm logs do not show how fast it may turn.
+            return OVERALL_FLOORS["turn"]
         level = LEVEL_FLOORS.get(describe(name).unit, OWN_FLOOR * quiet[name])
         return level * REST_SHARE if kind == "rest" else level
 

@@ -1,16 +1,17 @@
 """Which channels of a window a baseline must do without, and whether enough are left."""
 
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 
 from auvdiag.channels import PWMS, is_command
-from auvdiag.events import Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features import View
 
-# A channel has dropped out if others went on without it for this share of the span that is judged.
-DROP_OUT_SHARE = 1 / 3
+# A channel has dropped out if others went on without it for this many of its usual gaps, since what is
+# filled in would contradict them. That is at least, and at most, these shares of the span that is judged.
+DROP_OUT_GAPS, DROP_OUT_SHARES = 4, (0.1, 1 / 3)
 # A verdict needs this many sensed channels, or else half of the model's.
 ENOUGH_CHANNELS = 3
 
@@ -20,12 +21,14 @@ def dropped_out(view: View, card: Card, min_readings: int) -> set[str]:
     if view.real is None or view.counts is None:
         return set()
     span = int(card.scaling["span"][0])
-    gaps = _longest_gaps(view.real[:, -span:])
-    return {
-        name
-        for name, count, gap in zip(card.channels, view.counts, gaps, strict=True)
-        if count < min_readings or gap > DROP_OUT_SHARE * span
-    }
+    real = view.real[:, -span:]
+    # Steps that every channel lost are no channel's own gap.
+    real = real[:, real.any(axis=0)]
+    steps = np.arange(1, real.shape[1] + 1)
+    longest = (steps - np.maximum.accumulate(real * steps, axis=1)).max(axis=1, initial=0)
+    usual = len(steps) / np.maximum(real.sum(axis=1), 1)
+    gapped = longest > np.clip(DROP_OUT_GAPS * usual, *(share * span for share in DROP_OUT_SHARES))
+    return set(compress(card.channels, gapped | (np.array(view.counts) < min_readings)))
 
 
 def is_enough(card: Card, lacking: Collection[str]) -> bool:
@@ -35,10 +38,3 @@ def is_enough(card: Card, lacking: Collection[str]) -> bool:
         return False
     sensed = [name for name in card.channels if not (is_command(name) or name in (*card.commands, "yaw"))]
     return sum(name not in lacking for name in sensed) >= min(ENOUGH_CHANNELS, len(sensed) / 2)
-
-
-def _longest_gaps(real: Mask) -> list[int]:
-    """Each channel's longest run of lost steps. Those that every channel lost are no channel's own."""
-    real = real[:, real.any(axis=0)]
-    steps = np.arange(1, real.shape[1] + 1)
-    return list((steps - np.maximum.accumulate(real * steps, axis=1)).max(axis=1, initial=0).tolist())
