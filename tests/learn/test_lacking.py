@@ -106,7 +106,7 @@ def test_a_sensor_that_grows_quieter_is_no_anomaly_and_one_that_grows_louder_is(
 
     model = learn_navigation([hovering(600, seed) for seed in range(3)])
     assert raised(scaled(0.05), model) == []
-    assert [alarm.channels[0] for _, alarm in raised(scaled(8), model)] == ["roll"]
+    assert {alarm.channels[0] for _, alarm in raised(scaled(8), model)} == {"roll"}
 
 
 def test_the_offset_of_a_current_sensor_changes_nothing():

@@ -38,9 +38,9 @@ class ModelState(MonitorState, kw_only=True):
     # The sensor most to blame, and for how long it has been.
     lead: str | None = None
     lead_s: float = 0.0
-    # Whether the heading is lacking, and when it last began to be.
-    heading_lacking: bool = False
-    heading_lost_s: float = 0.0
+    # Whether the heading is lacking for a step in it, and when the attitude will have settled after that.
+    stepped: bool = False
+    settled_s: float = 0.0
 
 
 class ModelMonitor(Monitor):
@@ -56,10 +56,8 @@ class ModelMonitor(Monitor):
 
     def judge(self, view: View, filled: float, seconds: float) -> None:
         """`seconds` is how much new, real data the view holds."""
-        prediction, card, policy, state = self.model.predict(view), self.card, self._policy, self.state
-        if "yaw" in view.lacking and not state.heading_lacking:
-            state.heading_lost_s = self.time_s
-        state.heading_lacking = "yaw" in view.lacking
+        prediction, card, policy = self.model.predict(view), self.card, self._policy
+        self._note_heading_step(view)
         if prediction.nearest:
             self._apply(self._weigh_novelty(prediction, seconds))
             reason = prediction.out_of_distribution
@@ -156,7 +154,7 @@ class ModelMonitor(Monitor):
         # No failed part makes two sensors contradict each other.
         if (explained or pending) and not prediction.inconsistent:
             return []
-        if (prediction.inconsistent or blamed[0] == "yaw_rate") and self._is_settling():
+        if (prediction.inconsistent or blamed[0] == "yaw_rate") and self.time_s < state.settled_s:
             return []
         if not standing:
             return [found._replace(exclusive=False)]
@@ -165,9 +163,12 @@ class ModelMonitor(Monitor):
             return []
         return [found._replace(exclusive=False, part=lead, ago_s=state.lead_s)]
 
-    def _is_settling(self) -> bool:
-        stepped = any(alarm.label == "heading_step" for alarm in self.around.alarms.standing.values())
-        return stepped and self.time_s - self.state.heading_lost_s < SETTLING_S
+    def _note_heading_step(self, view: View) -> None:
+        standing = self.around.alarms.standing.values()
+        stepped = "yaw" in view.lacking and any(alarm.label == "heading_step" for alarm in standing)
+        if stepped and not self.state.stepped:
+            self.state.settled_s = self.time_s + SETTLING_S
+        self.state.stepped = stepped
 
     def _weigh_novelty(self, prediction: Prediction, seconds: float) -> list[Outcome]:
         """Named evidence drains meanwhile, so that the frames in between raise no wrong name."""

@@ -11,7 +11,7 @@ from auvdiag.models.features import View
 
 # A channel has dropped out if others went on without it for this many of its usual gaps, since what is
 # filled in would contradict them. That is at least, and at most, these shares of the span that is judged.
-DROP_OUT_GAPS, DROP_OUT_SHARES = 4, (0.1, 1 / 3)
+DROP_OUT_GAPS, LEAST_SHARE, MOST_SHARE = 4, 0.1, 1 / 3
 # A verdict needs this many sensed channels, or else half of the model's.
 ENOUGH_CHANNELS = 3
 
@@ -27,7 +27,7 @@ def dropped_out(view: View, card: Card, min_readings: int) -> set[str]:
     steps = np.arange(1, real.shape[1] + 1)
     longest = (steps - np.maximum.accumulate(real * steps, axis=1)).max(axis=1, initial=0)
     usual = len(steps) / np.maximum(real.sum(axis=1), 1)
-    gapped = longest > np.clip(DROP_OUT_GAPS * usual, *(share * span for share in DROP_OUT_SHARES))
+    gapped = longest > np.clip(DROP_OUT_GAPS * usual, LEAST_SHARE * span, MOST_SHARE * span)
     return set(compress(card.channels, gapped | (np.array(view.counts) < min_readings)))
 
 
