@@ -1,5 +1,6 @@
 """The flight recorder. It encodes in memory, in batches, and leaves the disk to a worker."""
 
+import io
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,9 +12,9 @@ import msgspec
 from auvdiag.events import Event, VibPacket
 from auvdiag.messages import AlarmChange, Message
 from auvdiag.narration import Line
-from auvdiag.recorder.mcap_writer import McapWriter
 from auvdiag.recorder.schemas import json_schema
 from auvdiag.recorder.storage import Storage
+from auvdiag.recorder.writing import add_channel, start_writer
 from auvdiag.recordings.flight.layout import EVENT_TOPICS, FORMAT, METADATA, STATE, Opening, Part
 
 # With ticks a quarter of a second apart, this flushes on every second one.
@@ -38,11 +39,27 @@ class Subject(Protocol):
         """By field, the keys that the topic's maps will have. Viewers show only what a schema names."""
 
 
-class _File(McapWriter):
-    def __init__(self, metadata: dict[str, str]) -> None:
-        # Vibration is mostly noise, which does not shrink.
-        super().__init__(compress=metadata["part"] == "nav")
-        self.add_metadata(METADATA, metadata)
+class _Pieces(io.BytesIO):
+    """A file's bytes, which are taken away as they are written."""
+
+    taken = 0
+
+    def tell(self) -> int:
+        """The writer's index holds places in the whole file."""
+        return self.taken + super().tell()
+
+    def take(self) -> bytes:
+        data = self.getvalue()
+        self.taken += len(data)
+        self.truncate(self.seek(0))
+        return data
+
+
+class _File:
+    def __init__(self, part: Part, metadata: dict[str, str]) -> None:
+        self.output = _Pieces()
+        self.writer = start_writer(self.output, part)
+        self.writer.add_metadata(METADATA, metadata | {"part": part})
         self.channels: dict[str, int] = {}
 
 
@@ -86,7 +103,7 @@ class Recorder:
                 self._waiting_bytes += len(event.data)
             if len(self._waiting) >= MAX_WAITING_EVENTS or self._waiting_bytes >= MAX_WAITING_BYTES:
                 self._encode()
-                if any(file.size > file.taken for file in self._files.values()):
+                if any(file.output.tell() > file.output.taken for file in self._files.values()):
                     self._advance(event.at)
 
     def tick(self, at: float) -> None:
@@ -118,16 +135,15 @@ class Recorder:
         self._metadata = {"format": str(FORMAT), "run": self._run, "segment": str(self._segment)}
         opening, now = self._subject.opening(), self._nanoseconds(at)
         described = {
-            "part": "nav",
             "config": opening.config,
             "settings": opening.settings,
             "models": _to_json(opening.hashes).decode(),
         }
-        file = self._files["nav"] = _File(self._metadata | described)
+        file = self._files["nav"] = _File("nav", self._metadata | described)
         for sha256, graph in opening.graphs.items():
-            file.add_attachment(now, sha256, "application/onnx", graph)
-        file.add_attachment(now, STATE, "application/msgpack", opening.snapshot)
-        self._header_bytes = file.size
+            file.writer.add_attachment(now, now, sha256, "application/onnx", graph)
+        file.writer.add_attachment(now, now, STATE, "application/msgpack", opening.snapshot)
+        self._header_bytes = file.output.tell()
         self._give(partial(self._storage.begin, self._segment, self._caps), 1)
         self._flush()
 
@@ -135,7 +151,7 @@ class Recorder:
         self._flushed_at = at
         self._flush()
         full = any(
-            file.taken - self._header_bytes * (part == "nav") >= self._storage.file_limits[part]
+            file.output.taken - self._header_bytes * (part == "nav") >= self._storage.file_limits[part]
             for part, file in self._files.items()
         )
         vanished = self._storage.vanished == self._segment
@@ -147,10 +163,10 @@ class Recorder:
         pieces: dict[Part, bytes] = {}
         for part, file in self._files.items():
             if finish:
-                file.finish()
+                file.writer.finish()
             else:
-                file.end_chunk()
-            if data := file.take():
+                file.writer.flush()
+            if data := file.output.take():
                 pieces[part] = data
         self._give(partial(self._storage.write, pieces, self._alarm), sum(map(len, pieces.values())))
         self._alarm = False
@@ -177,15 +193,15 @@ class Recorder:
     def _put(self, part: Part, topic: str, body: msgspec.Struct, now: int) -> None:
         file = self._files.get(part)
         if file is None:
-            file = self._files[part] = _File(self._metadata | {"part": part})
+            file = self._files[part] = _File(part, self._metadata)
         channel = file.channels.get(topic) or self._register(file, topic, body)
         data = _to_msgpack(body) if type(body) is VibPacket else _to_json(body)
-        file.add_message(channel, now, self._events, data)
+        file.writer.add_message(channel, now, data, now, self._events)
 
     def _register(self, file: _File, topic: str, body: msgspec.Struct) -> int:
         encoding = "msgpack" if type(body) is VibPacket else "json"
-        file.channels[topic] = file.add_channel(
-            topic, encoding, json_schema(body, self._subject.map_keys(topic))
+        file.channels[topic] = add_channel(
+            file.writer, topic, encoding, json_schema(body, self._subject.map_keys(topic))
         )
         return file.channels[topic]
 
