@@ -117,7 +117,6 @@ def assemble(stage: Path, config: Path, files: dict[Path, Path], arch: str, pyth
 @click.option("--python", default="3.11", metavar="3.N", help="The version of the vehicle's python3.")
 @click.option("--config", type=FILE, help="Bundled with the models and profiles that it names.")
 @click.option("--model", "models", type=FILE, multiple=True, help="A further model. May be repeated.")
-@click.option("--mavlink", is_flag=True, expose_value=False, hidden=True, help="Every bundle reads MAVLink.")
 @click.option("--web", is_flag=True, help="Add what `auvdiag web` needs.")
 @click.option("--constraints", type=FILE, default=HERE / "constraints.txt", help="The libraries' versions.")
 @click.option("--out", type=click.Path(path_type=Path), help="[default: dist/, named after its contents]")
