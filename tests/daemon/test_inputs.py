@@ -1,5 +1,7 @@
 import contextlib
 import gzip
+import itertools
+import math
 import os
 import random
 import threading
@@ -9,7 +11,9 @@ import psutil
 import pytest
 import zmq
 
+import foreign
 from auvdiag import recordings
+from auvdiag.channels import ATTITUDE
 from auvdiag.client import Publisher
 from auvdiag.config import Config, ZmqInput
 from auvdiag.daemon.intake import Intake
@@ -124,14 +128,64 @@ def test_a_port_that_is_absent_vanishes_and_returns_is_waited_for_without_spinni
         assert "the port has gone" in live.log
 
 
-def test_mavlink_over_udp_matches_the_log(folder, data):
-    address = "{}:{}".format(*spare_udp_address())
-    path = data / "ardusub" / "robosub_short.tlog"
-    samples = list(recordings.samples(path))
-    with daemon(folder, f'[[input]]\ntype = "udp"\nbind = "{address}"') as live:
-        auvdiag("feed", path, "--to", f"udp://{address}", "--speed", 3)
-        channels = {name for each in samples for name in each.values}
-        eventually(lambda: set(live.controller.status().channels) == channels)
+def readings(path):
+    """By channel, since the times of arrival decide which readings share a sample."""
+    found = {}
+    for sample in recordings.samples(path):
+        for name, value in sample.values.items():
+            found.setdefault(name, []).append(value)
+    return found
+
+
+def verdicts(records):
+    """Each change of verdict and each alarm, until the input ends."""
+    fields = {"fault.nav": ("state", "label"), "alarm": ("event", "id", "part", "label", "severity")}
+    found = {}
+    for topic, names in fields.items():
+        said = ([each[name] for name in names] for each in records if each["topic"] == topic)
+        found[topic] = [each for each, _ in itertools.groupby(it for it in said if it[0] != "stale")]
+    return found
+
+
+def broken_propeller_tlog(path):
+    frames = []
+    for sample in dive(12, seed=1, fault="propeller_severe", fault_at_s=6):
+        t, it = sample.t, sample.values
+        angles = {name: math.radians(it[name]) for name in ATTITUDE}
+        rates = {f"{name}speed": math.radians(it[f"{name}_rate"]) for name in ATTITUDE}
+        milli_g = {f"{axis}acc": round(it[f"accel_{axis}"] / 9.80665e-3) for axis in "xyz"}
+        ms, altitude_mm = round(1000 * (60 + t)), round(-1000 * it["depth"])
+        frames += [
+            (t, foreign.frame("HEARTBEAT", type=12, autopilot=3, base_mode=128, system_status=4)),
+            (t, foreign.attitude(60 + t, **angles, **rates)),
+            (t, foreign.frame("RAW_IMU", time_usec=1000 * ms, **milli_g)),
+            (t, foreign.frame("GLOBAL_POSITION_INT", time_boot_ms=ms, relative_alt=altitude_mm)),
+        ]
+    path.write_bytes(foreign.tlog(frames))
+    return path
+
+
+def over_udp(folder, path, speed):
+    """Checks the daemon's readings and verdicts against the log's, and returns the verdicts."""
+    address, expected = "{}:{}".format(*spare_udp_address()), verdicts(replayed(path, "--model", "sim-nav"))
+    sections = f'[[input]]\ntype = "udp"\nbind = "{address}"\n{SIM}[sensors]\nalarm_after_s = 100'
+    with daemon(folder, sections + "\nstartup_grace_s = 100\nstale_after_s = 1") as live:
+        auvdiag("feed", path, "--to", f"udp://{address}", "--speed", speed)
+        eventually(lambda: live.received() and live.controller.status().streams["nav"].state == "stale")
+        assert verdicts(live.drain()) == expected
+    (recording,) = (folder / "state" / "recordings").glob("*.nav.mcap")
+    assert readings(recording) == readings(path)
+    return expected
+
+
+def test_real_mavlink_over_udp_matches_the_log(folder, data):
+    said = over_udp(folder, data / "ardusub" / "robosub_short.tlog", speed=1)
+    assert said["fault.nav"][-1] == ["unknown", None]
+
+
+def test_a_fault_in_mavlink_over_udp_is_named_as_in_the_log(folder):
+    said = over_udp(folder, broken_propeller_tlog(folder / "dive.tlog"), speed=10)
+    assert ["ok", "normal"] in said["fault.nav"] and said["alarm"][-1][3] == "propeller_severe"
 
 
 def test_feed_passes_on_what_the_autopilot_said(folder):
