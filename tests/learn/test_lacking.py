@@ -73,6 +73,14 @@ def test_with_too_little_left_there_is_no_verdict(model):
     assert offline.last_diagnosis(log, model).state == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("names", "stopped"), [(("pressure",), False), ((*ATTITUDE, *RATES, *ACCELERATIONS), True)]
+)
+def test_a_sensors_alarm_says_that_diagnosis_has_stopped_only_if_it_has(model, names, stopped):
+    ((_, alarm),) = raised(without(dive(20, seed=50), names, from_s=8), model)
+    assert ("Diagnosis that needs it has stopped" in alarm.text) == stopped
+
+
 def test_channels_that_are_too_slow_are_done_without(model):
     slow = ("depth", "pressure", *ACCELERATIONS, *PWMS)
     log = changed(dive(20, seed=50), lambda it, t: {k: it[k] for k in it if k not in slow or t % 1 < 0.01})

@@ -143,6 +143,9 @@ class NavigationStream:
         card = monitor.card if monitor else None
         channels = (*card.channels, *(card.parts.channels if card.parts else ())) if card else ()
         needed = self.context.failed.keys() & channels
+        for windowing in self.windowings:
+            if windowing.monitor is monitor:
+                needed = {name for name in needed if windowing.stops_without([name])}
         return self.state.leaping is not None or any(name in self.state.problems for name in needed)
 
     def reset(self, alarm: Alarm) -> None:
@@ -207,8 +210,11 @@ class NavigationStream:
         return track.seen_s if track else self.state.timeline.now_s
 
     def _tell_blindness(self, outcome: Outcome) -> Outcome:
-        needed = (name for windowing in self.windowings for name in windowing.monitor.card.channels)
-        if isinstance(outcome, Finding) and outcome.distrust and outcome.channels[0] in needed:
+        if not (isinstance(outcome, Finding) and outcome.distrust):
+            return outcome
+        cards = (each.monitor.card for each in self.windowings)
+        of_parts = any(card.parts and outcome.channels[0] in card.parts.channels for card in cards)
+        if of_parts or any(each.stops_without(outcome.channels) for each in self.windowings):
             return outcome._replace(advice=f"Diagnosis that needs it has stopped. {outcome.advice}")
         return outcome
 
