@@ -1,5 +1,6 @@
-# Each target sets up what it needs, in a virtual environment here. Python 3.11 or later is all it takes.
-SYSTEM_PYTHON ?= python3
+# Each target sets up what it needs, in a virtual environment here. It takes only the Python named in
+# .python-version, the newest for which onnxruntime and TensorFlow are built.
+SYSTEM_PYTHON ?= python$(shell cat .python-version)
 PYTHON := .venv/bin/python
 AUVDIAG := .venv/bin/auvdiag
 DATA ?= $(or $(AUVDIAG_DATA),../shared/data)

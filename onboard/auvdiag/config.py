@@ -198,7 +198,7 @@ def _choices(kind: Any, value: Any, keys: list[str]) -> tuple[list[str], str]:
 Modelled = TypeVar("Modelled", Navigation, Thruster)
 
 
-def _anchor_models(section: Modelled, folder: Path) -> Modelled:
+def _anchor_models[Modelled: (Navigation, Thruster)](section: Modelled, folder: Path) -> Modelled:
     paths = {key: getattr(section, key) for key in ("model", "baseline")}
     own = {key: str(folder / name) for key, name in paths.items() if name and name not in builtin_names()}
     return structs.replace(section, **own)

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 CONNECT_TIMEOUT_S = 10
 
 
-def as_finished(
+def as_finished[Result](
     function: Callable[..., Result],
     jobs: Sequence[tuple[Any, ...]],
     processes: int = 1,

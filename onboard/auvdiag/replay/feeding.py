@@ -38,7 +38,7 @@ Report = TypeVar("Report", bound=AutopilotReport)
 Timed = Iterable[tuple[float | None, Item]]
 
 
-def play(
+def play[Item](
     items: Timed[Item], send: Callable[[Item], object], speed: float, loss: float, seed: int
 ) -> tuple[int, int]:
     """Returns how many were sent and how many dropped. A speed of 0 does not wait at all."""
@@ -56,11 +56,13 @@ def play(
     return sent, dropped
 
 
-def merged(streams: Iterable[Iterable[Sample | Report]]) -> Iterator[Sample | Report]:
+def merged[Report: AutopilotReport](
+    streams: Iterable[Iterable[Sample | Report]],
+) -> Iterator[Sample | Report]:
     return heapq.merge(*streams, key=attrgetter("at"))
 
 
-def as_messages(samples: Iterable[Sample | Report]) -> Timed[Sample | Report]:
+def as_messages[Report: AutopilotReport](samples: Iterable[Sample | Report]) -> Timed[Sample | Report]:
     """Senders after the first are numbered, so that each keeps its own sequence and clock."""
     senders: dict[str, str] = {}
     for sample in samples:

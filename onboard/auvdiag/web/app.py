@@ -135,7 +135,7 @@ def serve(path: Path, host: str, port: int, allowed_hosts: Iterable[str], say: C
         server.run()
 
 
-def _body(kind: type[Body]) -> Body:
+def _body[Body: Struct](kind: type[Body]) -> Body:
     try:
         return msgspec.json.decode(request.get_data(), type=kind)
     except (ValueError, RecursionError) as error:

@@ -29,7 +29,7 @@ class Workers(NamedTuple):
     store: Path | None = None
 
 
-def run_jobs(
+def run_jobs[Result](
     title: str,
     function: Callable[..., Result],
     jobs: Sequence[tuple[Any, ...]],
@@ -76,6 +76,6 @@ def code_digest() -> bytes:
     return digest.digest()
 
 
-def _work(function: Callable[..., Result], job: tuple[Any, ...]) -> Result:
+def _work[Result](function: Callable[..., Result], job: tuple[Any, ...]) -> Result:
     with _ONE_AT_A_TIME, hidden():
         return function(*job)
