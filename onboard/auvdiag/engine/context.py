@@ -63,9 +63,14 @@ class Context(Struct):
         return self.armed is not False and bool(self.submerged or self.thrusting or silent)
 
     @property
+    def diving(self) -> bool:
+        """Whether it is armed and submerged, as far as is known, so that its motion can be judged."""
+        return self.armed is not False and self.submerged is not False
+
+    @property
     def in_water(self) -> bool:
         """Whether it surely is. On deck, a depth may read a little more than zero."""
-        return self.deep or (self.armed is not False and bool(self.submerged or self.thrusting))
+        return self.deep or (self.under_way and bool(self.submerged or self.thrusting))
 
     def load_a(self, current_a: float | None) -> float | None:
         """How much of a reading of the current the motors draw."""

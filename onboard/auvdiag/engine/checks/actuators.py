@@ -17,7 +17,7 @@ class Actuators(Struct):
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         # At the surface, waves push a fin about that may not even be powered.
-        if view.context.armed is False or view.context.submerged is False:
+        if not view.context.diving:
             return
         for actuator in (each for card in view.cards for each in card.actuators):
             name = actuator.channel

@@ -29,7 +29,7 @@ class Restart(Struct):
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         context = view.context
-        if context.deep or (context.in_water and context.submerged is not False):
+        if context.deep or (context.in_water and context.diving):
             self.surfaced_s = 0.0
         elif self.surfaced_s is not None:
             self.surfaced_s += view.seconds

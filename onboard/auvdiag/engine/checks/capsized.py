@@ -28,7 +28,7 @@ class Capsized(Struct):
         if down > RIGHTED or view.settings.vehicle.any_attitude:
             yield from map(Recovery, view.standing("vehicle", "capsized"))
         # On a bench it may lie any way up.
-        elif (abs(side) > ON_SIDE or down < ON_BACK) and (context.in_water or context.under_way):
+        elif (abs(side) > ON_SIDE or down < ON_BACK) and (context.under_way or context.deep):
             said = f"the vehicle lies at {roll:.0f}° of roll and {pitch:.0f}° of pitch"
             found = Finding("vehicle", "capsized", "critical", said, ADVICE, "vehicle", ("roll", "pitch"))
             yield found._replace(for_s=FOR_S, measured={"roll": roll, "pitch": pitch})

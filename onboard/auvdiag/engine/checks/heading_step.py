@@ -83,12 +83,9 @@ class HeadingStep(Struct):
 
 def _is_comparable(view: CheckView) -> bool:
     """An estimator realigns as a matter of course on deck and at the surface, near the steel of a boat."""
-    context = view.context
-    if context.armed is False or context.submerged is False:
+    if not view.context.diving or view.value("yaw") is None or view.value("yaw_rate") is None:
         return False
-    if view.value("yaw") is None or view.value("yaw_rate") is None or not view.tracks["yaw_rate"].varied:
-        return False
-    return _peak(view, "pitch") < STEEP_DEG
+    return view.tracks["yaw_rate"].varied and _peak(view, "pitch") < STEEP_DEG
 
 
 def _peak(view: CheckView, name: str) -> float:

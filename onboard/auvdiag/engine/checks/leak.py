@@ -53,7 +53,7 @@ class Leak(Struct):
     def _is_in_water(self, view: CheckView) -> bool:
         """On deck a vacuum is pulled and the vent opened, and none of that counts once it is launched."""
         context = view.context
-        if context.in_water or (context.submerged is None and context.armed is not False):
+        if context.in_water or context.diving:
             if self.wet_until_s is None:
                 self.air.forget()
             self.wet_until_s = view.time_s + STILL_WET_S

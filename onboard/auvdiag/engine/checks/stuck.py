@@ -52,8 +52,7 @@ class Stuck(Struct):
         for name in rates.keys() & POSITIONS:
             change = values[name] - self.first[name]
             rates[name] = (wrapped(change) if name == "yaw" else change) / self.block_s
-        context = view.context
-        driven = context.thrusting is not False and context.submerged is not False
+        driven = view.context.diving and view.context.thrusting is not False
         motion = learnt.thwarted(means, rates) if driven else None
         self.thwarted_s = self.thwarted_s + self.block_s if motion else 0.0
         if any(abs(rates[each.channel]) >= each.least / 2 for each in learnt.motions):
