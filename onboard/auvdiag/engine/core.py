@@ -2,8 +2,9 @@
 
 from msgspec import Struct, field, structs
 
-from auvdiag.engine.alarms.lifecycle import Alarms, Timers
+from auvdiag.engine.alarms.lifecycle import Alarms
 from auvdiag.engine.alarms.state import AlarmState
+from auvdiag.engine.alarms.timers import Timers
 from auvdiag.engine.alarms.wording import Moment
 from auvdiag.engine.checks.never_seen import relied_on
 from auvdiag.engine.context import Context

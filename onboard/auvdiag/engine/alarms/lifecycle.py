@@ -6,6 +6,7 @@ from msgspec import structs
 
 from auvdiag.engine.alarms import wording
 from auvdiag.engine.alarms.state import AlarmState
+from auvdiag.engine.alarms.timers import Timers
 from auvdiag.engine.alarms.wording import Moment
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.events import Control
@@ -17,11 +18,6 @@ SAME_CAUSE_S = 15.0
 # Each time that a condition returns, it must be gone this much longer to have ended, up to the most. So
 # one that comes and goes becomes one that holds.
 CALM_S, MOST_CALM_S = 10.0, 60.0
-# Times that should be equal differ by less than this.
-ROUNDING_S = 1e-6
-
-# For each finding or recovery that is waiting out its `for_s`, when it was first returned.
-Timers = dict[str, float]
 
 
 class Alarms:
@@ -217,24 +213,6 @@ class Alarms:
 
     def _announce(self, event: Change, alarm: Alarm, reason: str | None = None) -> None:
         self._publish(AlarmChange(event=event, reason=reason, **structs.asdict(alarm)))
-
-
-def lasting(outcomes: Iterable[Outcome], timers: Timers, clock: Callable[[Outcome], float]) -> list[Outcome]:
-    """Those that have lasted their `for_s`. One that is missing from a call starts again."""
-    earlier, kept = timers.copy(), []
-    timers.clear()
-    for outcome in outcomes:
-        if isinstance(outcome, Recovery):
-            key = f"{outcome.alarm.id} {outcome.channel}"
-        else:
-            key = f"{outcome.source} {outcome.label} {outcome.part} {outcome.channels}"
-        now_s = clock(outcome)
-        waited_s = now_s - timers.setdefault(key, earlier.get(key, now_s))
-        if waited_s + ROUNDING_S >= outcome.for_s:
-            if isinstance(outcome, Finding) and waited_s > outcome.ago_s:
-                outcome = outcome._replace(ago_s=waited_s)
-            kept.append(outcome)
-    return kept
 
 
 def _gravity(each: Finding | Alarm) -> int:

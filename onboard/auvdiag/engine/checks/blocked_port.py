@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.channels import SURFACE_M, wrapped
+from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.checks.view import CheckView, SensorFault
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.messages import Alarm
@@ -46,8 +47,8 @@ class BlockedPort(Struct):
             else:
                 yield _finding(view, depth_m, 0.0)
             return
-        driven_s = self.driven_s + (_drive(view) or -PAUSE_SHARE) * view.seconds
-        self.driven_s = 0.0 if view.context.armed is False else min(2 * DRIVEN_S, max(0.0, driven_s))
+        driven_s = leaky(self.driven_s, (_drive(view) or -PAUSE_SHARE) * view.seconds, 2 * DRIVEN_S)
+        self.driven_s = 0.0 if view.context.armed is False else driven_s
         if self.depth_m is None or not self.driven_s:
             self.depth_m, self.attitude, self.answered, self.afloat = depth_m, {}, False, False
             return

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.checks.never_seen import UNWIRED_V
 from auvdiag.engine.checks.view import CheckView, SensorFault
 from auvdiag.engine.findings import Outcome, Recovery
@@ -29,7 +30,7 @@ class LowBattery(Struct):
         self.last = seen_s, low
         # Only the time between two low readings is known to have been low.
         if was_low == low:
-            self.low_s = min(LOW_S, max(0.0, self.low_s + (seen_s - then_s) * (1 if low else -1)))
+            self.low_s = leaky(self.low_s, seen_s - then_s if low else then_s - seen_s, LOW_S)
         if low and self.low_s >= LOW_S:
             said = f"the voltage is {volts:.1f} V, under the limit of {limit:g} V"
             found = LOW_BATTERY.on("voltage", said, LOW_S)

@@ -7,6 +7,7 @@ from msgspec import field
 from auvdiag.channels import CHANNELS, describe
 from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import Rule, card_policy, rule
+from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
 from auvdiag.messages import Alarm, Diagnosis, State, thruster_of
@@ -115,10 +116,9 @@ class ModelMonitor(Monitor):
         outcomes: list[Outcome] = []
         standing = alarms.state.of(self.source) if alarms.standing else []
         state.diagnosed_s += seconds
-        if state.novel_s:
-            state.novel_s = max(0.0, state.novel_s - seconds)
+        state.novel_s = leaky(state.novel_s, -seconds, 2 * self._novel.threshold)
         if state.unfamiliar_s:
-            state.unfamiliar_s = max(0.0, min(state.unfamiliar_s, UNFAMILIAR_S) - seconds)
+            state.unfamiliar_s = leaky(state.unfamiliar_s, -seconds, UNFAMILIAR_S)
         elif alarms.standing and state.diagnosed_s >= UNFAMILIAR_S:
             outcomes += map(Recovery, alarms.state.of(self._data_source))
 
@@ -173,7 +173,7 @@ class ModelMonitor(Monitor):
     def _weigh_novelty(self, prediction: Prediction, seconds: float) -> list[Outcome]:
         """Named evidence drains meanwhile, so that the frames in between raise no wrong name."""
         state, novel = self.state, self._novel
-        state.novel_s = min(state.novel_s + seconds, 2 * novel.threshold)
+        state.novel_s += seconds
         state.evidence.total, state.evidence.healthy_s = max(0.0, state.evidence.total - seconds), 0.0
         if not seconds or state.novel_s < novel.threshold:
             return []

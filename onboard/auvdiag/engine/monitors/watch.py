@@ -3,18 +3,17 @@
 from msgspec import Struct
 
 from auvdiag.engine.alarms.state import AlarmState
+from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.findings import RECOVERED_S, Finding, Outcome, Recovery
 from auvdiag.messages import thruster_of
 
 ADVICE = "A fault would go unnoticed. Mend the cause, or end the dive."
-# A second with a verdict makes up for this many without, so to judge under half the time is to be blind.
-MAKES_UP_FOR = 1.0
 
 
 class Watch(Struct):
     under_way_s: float = 0.0
     judged_s: float = 0.0
-    # Seconds without a verdict, less those made up for; and seconds in a row with one.
+    # Seconds without a verdict, less those with one; and seconds in a row with one.
     blind_s: float = 0.0
     seeing_s: float = 0.0
 
@@ -24,10 +23,7 @@ class Watch(Struct):
             self.under_way_s += seconds
             self.judged_s += seconds * judged
         self.seeing_s = self.seeing_s + seconds if judged else 0.0
-        if judged or not needed:
-            self.blind_s = max(0.0, min(self.blind_s, limit_s) - MAKES_UP_FOR * seconds)
-        else:
-            self.blind_s += seconds
+        self.blind_s = leaky(self.blind_s, seconds if needed and not judged else -seconds, limit_s)
 
     def outcomes(self, source: str, cause: str | None, limit_s: float, alarms: AlarmState) -> list[Outcome]:
         if cause and self.blind_s > limit_s:

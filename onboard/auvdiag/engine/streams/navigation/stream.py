@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct, field, structs
 
 from auvdiag.channels import PWMS, SWITCHES, describe
-from auvdiag.engine.alarms.lifecycle import ROUNDING_S, Timers, lasting
+from auvdiag.engine.alarms.timers import ROUNDING_S, Timers, lasting
 from auvdiag.engine.checks import CHECK_EVERY_S, Checks, CheckView
 from auvdiag.engine.checks.bad_clock import LEAPING
 from auvdiag.engine.checks.frozen import QUIET_MOTION_S
