@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +128,23 @@ for name in {list(COMMANDS)}:
 assert not {{"onnxruntime", "tensorflow", "sklearn", "zmq"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_the_daemon_runs_a_baseline_of_any_format_without_the_library_that_writes_one():
+    formats = Path(__file__).parents[1] / "formats"
+    names = ("v1/nav-baseline.onnx", "v2/finned-baseline.onnx", "v3/finned-baseline.onnx")
+    script = """
+import sys
+import numpy as np
+import auvdiag.daemon.launch, auvdiag.daemon.service
+from auvdiag.models.features import View
+from auvdiag.models.model import load_model
+for model in map(load_model, sys.argv[1:]):
+    values = np.ones((len(model.card.channels), model.card.window), np.float32)
+    assert model.predict(View(values, lacking=("depth",))).probabilities
+assert "onnx" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script, *(formats / name for name in names)], check=True)
 
 
 def test_a_recording_with_no_samples_is_no_clean_bill_of_health(tmp_path):

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from auvdiag.events import Floats, Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import Response
+from auvdiag.models.runtime import open_session
 
 Matrix = NDArray[np.float64]
 
@@ -31,6 +32,10 @@ NOISE_DEVIATIONS, NOISE_ALLOWANCE = 4.0, 14.0
 WEIGHTS = "linear"
 # Sensors fail in few combinations.
 MARGINALS_KEPT = 16
+_READ = [WEIGHTS, "groups", "widening"]
+# From onnx.proto: the numbers of these fields, and the type of a float tensor of any shape.
+_GRAPH, _INPUT, _OUTPUT, _NAME, _TYPE = 7, 11, 12, 1, 2
+_FLOATS = b"\x0a\x02\x08\x01"
 
 
 def noise_limit(size: Any) -> Any:
@@ -55,22 +60,18 @@ class Marginal(NamedTuple):
 
 class Marginals:
     def __init__(self, graph: bytes, card: Card) -> None:
-        # It takes 17 MB, which a process with no navigation baseline need not spend.
-        import onnx
-
-        model = onnx.load_from_string(graph)
-        stored = {each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer}
-        self._weights = stored[WEIGHTS].astype(float)
-        self._groups = [np.flatnonzero(group) for group in stored["groups"].T]
+        # The same graph, which gives its weights if asked, and takes others as an input if given them.
+        self.session = open_session(graph + _declare(_INPUT, [WEIGHTS]) + _declare(_OUTPUT, _READ))
+        figures = self.session.get_inputs()[0]
+        nothing = {figures.name: np.zeros((1, figures.shape[1]), np.float32)}
+        weights, groups, widening = self.session.run(_READ, nothing)
+        self._weights = weights.astype(float)
+        self._groups = [np.flatnonzero(group) for group in groups.T]
         # The first check is given every cause, and its doubt holds their whitening.
-        self._doubt = np.flatnonzero(stored["widening"][:, 0])
+        self._doubt = np.flatnonzero(widening[:, 0])
         self._response = Response(card)
         spans = card.origin.get("seconds", 0) * card.rate_hz / card.scaling["span"][0]
         self._doubt_scale = CAUTION / max(1.0, card.scaling.get("independent", (spans,))[0])
-        shape = self._weights.shape
-        model.graph.input.append(onnx.helper.make_tensor_value_info(WEIGHTS, onnx.TensorProto.FLOAT, shape))
-        # The same graph, which takes other weights as an input if it is given them.
-        self.graph: bytes = model.SerializeToString()
         self.without = lru_cache(MARGINALS_KEPT)(self._without)
 
     def _without(self, lacking: tuple[str, ...]) -> Marginal:
@@ -90,6 +91,16 @@ class Marginals:
                 kept = shrinking @ _null_projector(anything @ shrinking)
                 weights[np.ix_(phase, group)] = self._weights[np.ix_(phase, group)] @ kept
         return Marginal(imputation.astype(np.float32), weights.astype(np.float32), unknown)
+
+
+def _declare(role: int, names: list[str]) -> bytes:
+    """Protobuf merges these bytes into a model that they follow. The `onnx` package would take 17 MB."""
+
+    def field(number: int, value: bytes) -> bytes:
+        return bytes([number << 3 | 2, len(value)]) + value
+
+    tensors = (field(_NAME, name.encode()) + field(_TYPE, _FLOATS) for name in names)
+    return b"".join(field(_GRAPH, field(role, tensor)) for tensor in tensors)
 
 
 def _null_projector(rows: Matrix) -> Matrix:

@@ -67,7 +67,7 @@ class Model:
             self._explain = Explainer(card) if "judged" in card.scaling else None
             if card.marginalises:
                 self._marginals = Marginals(graph, card)
-                self._session = open_session(self._marginals.graph)
+                self._session = self._marginals.session
             self._rehearse()
         except Exception as error:
             raise FileError(where, f"the graph does not fit its metadata ({_brief(error)})") from error
