@@ -33,11 +33,10 @@ HEEL_S = 2.0
 
 
 def rov(data, _):
-    logs = {path.name: list(recordings.read(path)) for path in recordings.find(data / "sea" / "rov")}
-    scores, delays = [], []
-    for name, log in logs.items():
-        model = learn_navigation([each for each in logs.values() if each is not log])
-        scores.append(as_healthy(name, log, model))
+    logs = [list(recordings.read(path)) for path in recordings.find(data / "sea" / "rov")]
+    delays = []
+    for log in logs:
+        model = learn_navigation([each for each in logs if each is not log])
         samples = [each for each in log if type(each) is NavSample]
         for number, start in enumerate(range(0, len(samples) - 60, 60)):
             before, after = samples[start : start + 30], samples[start + 30 : start + 60]
@@ -45,7 +44,6 @@ def rov(data, _):
                 listing = offset("roll", 20)
                 after = [replace(each, values=listing(each.values, (-1) ** number, 0)) for each in after]
                 delays.append(first_alarm(before + after, model) - after[0].at)
-    print(mission_tables(scores))
     caught = [delay for delay in delays if 0 <= delay <= LIMIT_S]
     print(f"A list of 20 deg: {len(caught)} of {len(delays)} within 15 s; median {np.median(caught):.0f} s")
 
@@ -60,14 +58,6 @@ def glider(data, _):
     model = learn_navigation(list(logs.values())[:third])
     print(f"Learnt from {ends_s[third - 1] / 3600:.0f} h.")
     print(mission_tables([as_healthy(name, logs[name], model) for name in list(logs)[third:]]))
-
-
-def iver(data, _):
-    folder = data / "sea" / "iver"
-    log = list(recordings.read(folder / "stuck.csv", ReadOptions(profile=folder / "iver.toml")))
-    model = learn_navigation([[each for each in log if each.at - log[0].at < 1400]])
-    for at, alarm in alarms(log, model):
-        print(f"{at - log[0].at:.0f} s: {alarm.text}")
 
 
 def as_healthy(name, events, model):
@@ -280,7 +270,7 @@ def row(*cells):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rov, glider, iver, robosub, haizhe, rotor, simulated)}
+    parts = {part.__name__: part for part in (rov, glider, robosub, haizhe, rotor, simulated)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=parts)

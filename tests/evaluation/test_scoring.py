@@ -128,7 +128,7 @@ def test_ok_estimates_are_held_against_a_fading_truth():
 
 def test_an_onset_past_the_logs_end_is_an_error_that_names_the_row():
     cells = {"file": "dive", "from_s": "900", "label": "fouled"}
-    with pytest.raises(AuvdiagError, match=r"'dive,900,fouled' begins at 900 s, but dive ends at 199 s"):
+    with pytest.raises(AuvdiagError, match=r"labels\.csv: fouled begins at 900 s, but dive ends after 199"):
         scored({}, [Span(0, 900, "normal"), Span(900, math.inf, "fouled", cells=cells)])
 
 

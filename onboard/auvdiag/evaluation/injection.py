@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from auvdiag.channels import CHANNELS, COMMAND_SUFFIX, PWM_DEADBAND, PWMS
+from auvdiag.channels import CHANNELS, COMMAND_SUFFIX, FULL_THROTTLE_US, PWM_DEADBAND, PWMS
 from auvdiag.evaluation.logs import Array, Outline, Series
 from auvdiag.events import Event, NavSample
 from auvdiag.learn.labels import Span
@@ -18,8 +18,8 @@ DEADLINE_S = 60.0
 ONSETS, UNDER_WATER_S = (0.25, 0.5, 0.75), 30.0
 # A thruster is in use this many microseconds from stopped. A first use that is shorter is only a twitch.
 IN_USE_US, FIRST_USE_S = 60.0, 1.0
-# Commands saturate this far from stopped, unless the log shows more. Doubled, they must still grow this much.
-SPAN_US, DOUBLED = 400.0, 1.7
+# Commands saturate at full throttle, unless the log shows more. Doubled, they must still grow this much.
+DOUBLED = 1.7
 # How far a fin's zero slips, in its command's unit.
 SLIP = 5.0
 # A command with one of these in its name is no fin's. Nor is one that never changes its sign.
@@ -90,7 +90,7 @@ def _of_thruster(channel: str, series: Series, stopped: float, at_s: float) -> I
     # A lamp's output never rests where a thruster's does.
     if _rms(offsets) < IN_USE_US or np.abs(logged - stopped).min() > PWM_DEADBAND:
         return
-    span = max(SPAN_US, float(np.abs(logged[logged != 0] - stopped).max()))
+    span = max(FULL_THROTTLE_US, float(np.abs(logged[logged != 0] - stopped).max()))
     mirrored = Injection(at_s, "reversed", _thruster(channel), channel, gain=-1.0, rest=stopped, span=span)
     yield mirrored
     if _rms((2 * offsets).clip(-span, span)) >= DOUBLED * _rms(offsets):

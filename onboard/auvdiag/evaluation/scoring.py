@@ -11,7 +11,7 @@ from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.injection import DEADLINE_S, Injection, first_use_s
 from auvdiag.evaluation.logs import Log, Outline, within
 from auvdiag.evaluation.transcript import Raised, Transcript
-from auvdiag.learn.labels import IGNORE, Span
+from auvdiag.learn.labels import IGNORE, Span, refuse_late
 from auvdiag.messages import SEVERITIES
 
 # The published share of thrust is read this long after the alarm, or at the log's end.
@@ -154,13 +154,7 @@ def _begun(log: Log, said: Transcript) -> list[Span]:
     for span in log.faults:
         if span.to_s > log.from_s and span.from_s < log.to_s:
             rows.setdefault((span.label, span.part, span.cells.get("from_s")), span)
-    for span in rows.values():
-        if span.from_s > said.last_s:
-            row = ",".join(span.cells.values()) or span.label
-            raise AuvdiagError(
-                f"labels.csv: the row {row!r} begins at {span.from_s:g} s, "
-                f"but {log.name} ends at {said.last_s:.0f} s"
-            )
+    refuse_late("labels.csv", rows.values(), log.name, said.last_s)
     return list(rows.values())
 
 

@@ -25,6 +25,7 @@ __all__ = [
     "check_onsets",
     "folder_label",
     "has_table",
+    "refuse_late",
     "spans",
 ]
 
@@ -54,13 +55,17 @@ def spans(path: Path, root: Path | None = None) -> list[Span]:
 
 
 def check_onsets(path: Path, length_s: float) -> None:
+    """Of the rows that the recording's table has for it."""
+    refuse_late(*_listing(Path(os.path.abspath(path))), path.name, length_s)
+
+
+def refuse_late(table: object, rows: Iterable[Span], name: str, length_s: float) -> None:
     """Raises FileError for a fault that begins after the recording's end, and so would be lost."""
-    table, rows = _listing(Path(os.path.abspath(path)))
     for row in rows:
         if row.is_fault and row.from_s > length_s:
             raise FileError(
                 table,
-                f"{row.label} begins at {row.from_s:g} s, but {path.name} ends after {length_s:.1f} s; "
+                f"{row.label} begins at {row.from_s:g} s, but {name} ends after {length_s:.1f} s; "
                 "times count in seconds from the recording's start",
             )
 

@@ -18,7 +18,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from auvdiag.channels import ACCELERATIONS, ATTITUDE, PWM_DEADBAND, PWMS, RATES, SURFACE_M
+from auvdiag.channels import ACCELERATIONS, ATTITUDE, FULL_THROTTLE_US, PWM_DEADBAND, PWMS, RATES, SURFACE_M
 from auvdiag.events import Floats, Mask
 from auvdiag.models.card import Card
 from auvdiag.models.features import Extractor, View
@@ -26,7 +26,6 @@ from auvdiag.models.features import Extractor, View
 # The figures that hold a gyro or an accelerometer against the attitude.
 CROSS_CHECKS = ("gyro", "gravity")
 GRAVITY = 9.81
-FULL_THROTTLE_US = 400.0
 
 # What is measured, and of which channel.
 Figure = tuple[str, str]
