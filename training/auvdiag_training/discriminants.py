@@ -46,7 +46,7 @@ class Discriminants(NamedTuple):
     readout: Reals
 
     def scores(self, standard: Reals) -> Reals:
-        return np.maximum(standard @ self.weights + self.biases, 0) @ self.readout
+        return np.asarray(np.maximum(standard @ self.weights + self.biases, 0) @ self.readout)
 
 
 class Classifier(NamedTuple):

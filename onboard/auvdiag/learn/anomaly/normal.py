@@ -178,7 +178,7 @@ def _novelty(figures: Matrix, check: Check) -> Matrix:
     """The map from figures to the given ones, whitened."""
     given = _centred(figures, check.given)
     causes = figures @ given
-    return given @ inverse_root(causes.T @ causes / len(causes), np.array(check.given_floors))
+    return np.asarray(given @ inverse_root(causes.T @ causes / len(causes), np.array(check.given_floors)))
 
 
 def _mode_factors(windows: Windows, check: Check, normal: Normal) -> Matrix:

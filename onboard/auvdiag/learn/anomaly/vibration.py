@@ -82,7 +82,7 @@ def _windows(recordings: Sequence[Iterable[Event]], card: Card) -> tuple[Windows
     turning = np.array(levels) >= stopped_g
     if turning.sum() < MIN_FRAMES:
         raise AuvdiagError(
-            f"too little data: the recordings hold {_seconds(turning.sum(), card):.1f} s of vibration "
+            f"too little data: the recordings hold {_seconds(int(turning.sum()), card):.1f} s of vibration "
             f"that is neither flat nor clipped, and a baseline needs {_seconds(MIN_FRAMES, card):.1f} s"
         )
     # In half frames, with a gap between recordings.

@@ -1,6 +1,7 @@
 """A vibration frame as a person reads it, for reports."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from auvdiag.events import Floats
 from auvdiag.models.features.cross_spectrum import SHAFT_HZ
@@ -11,12 +12,11 @@ PADDING = 8
 PROMINENCE = 4.0
 
 
-def amplitude_spectrum(frame: Floats, padding: int = 1) -> Floats:
+def amplitude_spectrum(frame: Floats, padding: int = 1) -> NDArray[np.float64]:
     """In g RMS for each bin of the rfft, over all axes, under a Hann window."""
     taper = np.hanning(frame.shape[1])
     spectra = np.fft.rfft((frame - frame.mean(axis=1, keepdims=True)) * taper, padding * len(taper))
-    amplitudes: Floats = np.sqrt(2 * np.square(np.abs(spectra)).sum(axis=0)) / taper.sum()
-    return amplitudes
+    return np.asarray(np.sqrt(2 * np.square(np.abs(spectra)).sum(axis=0)) / taper.sum())
 
 
 def shaft_hz(frame: Floats, rate_hz: float) -> float | None:
