@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 import zipapp
 import zipfile
 from importlib.metadata import PathDistribution
@@ -15,6 +16,7 @@ from pathlib import Path
 import click
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.version import Version
 
 from auvdiag.config import Config, ZmqInput, load_config, load_setup
 from auvdiag.decode.profile import load_profile
@@ -23,6 +25,9 @@ from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.models.model import load_model
 
 HERE = Path(__file__).resolve().parent
+PROJECT = tomllib.loads((HERE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+# Also the default, since it is the python3 of Debian 13 and of the Raspberry Pi OS that is built on it.
+OLDEST_PYTHON = PROJECT["requires-python"].removeprefix(">=")
 # The oldest C library that numpy and onnxruntime publish wheels for: Debian 10, Ubuntu 20.04.
 GLIBC_MINOR = 28
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -107,14 +112,20 @@ def assemble(stage: Path, config: Path, files: dict[Path, Path], arch: str, pyth
         pins.append(f"{project}=={version} --hash=sha256:{hashes[f'wheels/{wheel.name}']}\n")
     (stage / "requirements.txt").write_text("".join(pins))
     name = f"auvdiag-{versions['auvdiag']}-{hashlib.sha256(json.dumps(hashes).encode()).hexdigest()[:8]}"
-    manifest = {"name": name, "arch": arch, "python": python, "sha256": hashes}
+    manifest = {
+        "name": name,
+        "arch": arch,
+        "python": python,
+        "oldest_python": OLDEST_PYTHON,
+        "sha256": hashes,
+    }
     (stage / "manifest.json").write_text(json.dumps(manifest, indent=1))
     return name
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.option("--arch", type=click.Choice(["aarch64", "x86_64"]), default="aarch64", help="Its `uname -m`.")
-@click.option("--python", default="3.11", metavar="3.N", help="The version of the vehicle's python3.")
+@click.option("--python", default=OLDEST_PYTHON, metavar="3.N", help="The version of the vehicle's python3.")
 @click.option("--config", type=FILE, help="Bundled with the models and profiles that it names.")
 @click.option("--model", "models", type=FILE, multiple=True, help="A further model. May be repeated.")
 @click.option("--web", is_flag=True, help="Add what `auvdiag web` needs.")
@@ -130,8 +141,8 @@ def main(
     out: Path | None,
 ) -> None:
     """Build one file that installs auvdiag on a vehicle with no network."""
-    if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
-        raise click.BadParameter("must be 3.11 or later, written as 3.N", param_hint="--python")
+    if not re.fullmatch(r"3\.[1-9][0-9]", python) or Version(python) < Version(OLDEST_PYTHON):
+        raise click.BadParameter(f"must be {OLDEST_PYTHON} or later, written as 3.N", param_hint="--python")
     if out and out.suffix != ".pyz":
         raise click.BadParameter("must end in .pyz", param_hint="--out")
     config = config or HERE / "examples" / "minimal.toml"

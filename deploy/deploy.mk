@@ -5,7 +5,7 @@ PLATFORM ?= linux/arm/v7
 IMAGE := localhost/blueos-auvdiag
 IMAGE_CHECK = $(PYTHON) -m deploy.image_check $(IMAGE)
 DEPLOY_WORK := build/deploy
-ARM_SYSROOT := $(DEPLOY_WORK)/sysroot
+ARM_SYSROOT := $(DEPLOY_WORK)/trixie-arm64
 
 .PHONY: bundle bundle-test arm-check image-check
 
@@ -16,14 +16,14 @@ bundle-test: $(INSTALLED)
 	AUVDIAG_WHOLE_BUNDLE=1 $(PYTHON) -m pytest tests/deploy/test_whole_bundle.py
 
 # Needs Debian's qemu-user and mmdebstrap.
-arm-check: $(INSTALLED) $(ARM_SYSROOT)/usr/bin/python3.11
+arm-check: $(INSTALLED) $(ARM_SYSROOT)/usr/bin/python3.13
 	$(if $(DIVES),,$(error no dives in $(DATA)/haizhe; set DATA, or name recordings in DIVES))
-	$(PYTHON) deploy/bundle.py --arch aarch64 --out $(DEPLOY_WORK)/aarch64.pyz
+	$(PYTHON) deploy/bundle.py --arch aarch64 --python 3.13 --out $(DEPLOY_WORK)/aarch64.pyz
 	$(PYTHON) deploy/arm_check.py $(DEPLOY_WORK)/aarch64.pyz $(ARM_SYSROOT) $(DIVES)
 
-$(ARM_SYSROOT)/usr/bin/python3.11:
+$(ARM_SYSROOT)/usr/bin/python3.13:
 	mkdir -p $(DEPLOY_WORK)
-	mmdebstrap --variant=extract --arch=arm64 --include=python3.11,libstdc++6 bookworm $(ARM_SYSROOT)
+	mmdebstrap --variant=extract --arch=arm64 --include=python3.13,libstdc++6 trixie $(ARM_SYSROOT)
 
 # Needs Debian's buildah and qemu-user-static.
 image-check: $(INSTALLED)

@@ -1,8 +1,7 @@
 """Installs auvdiag from this bundle, or goes back to the release before. It needs no network."""
 
-# The installer uses the standard library alone, and runs on a Python too old for auvdiag, to say so.
-
-from __future__ import annotations
+# The installer uses the standard library alone. This file and what it imports at the top run on Python 3.6,
+# to say that it is too old. The rest runs on Python 3.11, to roll back a release that was installed with it.
 
 import argparse
 import os
@@ -11,7 +10,7 @@ import sys
 from pathlib import Path
 
 from host import Host, InstallError, Systemd
-from vehicle import Vehicle
+from suitability import check_suitable
 
 
 def main() -> int:
@@ -29,11 +28,16 @@ def main() -> int:
     # A tether that drops must not stop an install half way.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    bundle = Path(__file__).parent
     try:
+        if options.action == "install":
+            check_suitable(bundle)
+        from vehicle import Vehicle
+
         vehicle = Vehicle(options.root.resolve(), Host()) if options.root else Vehicle(Path("/"), Systemd())
         with vehicle.lock():
             if options.action == "install":
-                vehicle.install(Path(__file__).parent, options.replace_config)
+                vehicle.install(bundle, options.replace_config)
             else:
                 vehicle.rollback(options.replace_config)
     except (InstallError, OSError, KeyboardInterrupt) as error:

@@ -1,7 +1,5 @@
 """The programs that the installer runs, and the service manager."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import subprocess

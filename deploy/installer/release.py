@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import platform
 import shutil
 import sys
 import tempfile
@@ -20,18 +19,17 @@ CONFIG = "auvdiag.toml"
 class Release:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.name: str = json.loads((folder / "manifest.json").read_text())["name"]
+        manifest = json.loads((folder / "manifest.json").read_text())
+        self.name: str = manifest["name"]
+        self._python: str = manifest["python"]
         # The bundle's configuration, and later the one that the release last ran with.
         self.config = folder / CONFIG
 
     @classmethod
     def unpack(cls, bundle: Path, folder: Path) -> Release:
-        if not zipfile.is_zipfile(bundle):
-            raise InstallError(f"{bundle} is not a bundle; run the .pyz file that was built ashore")
         try:
             with zipfile.ZipFile(bundle) as archive:
                 manifest = json.loads(archive.read("manifest.json"))
-                _check_platform(manifest["arch"], manifest["python"])
                 archive.extractall(folder)
         except zipfile.BadZipFile as error:
             raise InstallError(f"{bundle} is damaged ({error}); copy it again") from error
@@ -42,11 +40,21 @@ class Release:
 
     def build(self) -> None:
         wheels, venv = self.folder / "wheels", self.folder / "venv"
-        run(sys.executable, "-m", "venv", "--without-pip", venv)
+        # The release must keep its own Python when `python3` comes to name a newer one.
+        run(Path(sys.executable).resolve(), "-m", "venv", "--without-pip", venv)
         pip = [venv / "bin/python", next(wheels.glob("pip-*.whl")) / "pip", "install", "--quiet"]
         offline = ["--no-index", "--no-cache-dir", "--disable-pip-version-check", "--find-links", wheels]
         run(*pip, *offline, "--require-hashes", "--requirement", self.folder / "requirements.txt")
         shutil.rmtree(wheels)
+
+    def check_python(self) -> None:
+        """An upgrade of the system may have replaced the Python that the libraries were built for."""
+        python = self.folder / "venv/bin/python"
+        if not python.exists() or not run(python, "-V").startswith(f"Python {self._python}."):
+            raise InstallError(
+                f"{self.name} needs Python {self._python}, which has been removed or replaced. "
+                "Nothing has changed. Install a bundle of that release built for the present Python."
+            )
 
     @property
     def files(self) -> list[Path]:
@@ -81,13 +89,3 @@ def is_local(path: Path) -> bool:
     if path.is_symlink():
         return "/opt/auvdiag/current/files/" not in os.readlink(path) and path.exists()
     return path.is_file()
-
-
-def _check_platform(arch: str, python: str) -> None:
-    own_arch, own_python = platform.machine(), "{}.{}".format(*sys.version_info)
-    if sys.maxsize < 2**32:
-        raise InstallError("this Python is 32-bit, which a bundle cannot be; use the image of docs/blueos.md")
-    if (arch, python) != (own_arch, own_python):
-        raise InstallError(
-            f"the bundle is for {arch} and Python {python}, but this is {own_arch} and Python {own_python}"
-        )

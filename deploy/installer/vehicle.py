@@ -58,6 +58,7 @@ class Vehicle:
         previous = self._release("previous")
         if previous is None:
             raise InstallError("there is no earlier release to go back to")
+        previous.check_python()
         self._change_to(previous, replace_config)
 
     def _change_to(self, release: Release, replace_config: bool) -> None:

@@ -57,12 +57,18 @@ def test_a_bad_configuration_is_refused_in_one_sentence_before_anything_is_fetch
     assert "colour" in done.stderr
 
 
+@pytest.mark.parametrize("python", ["3.9", "3.12", "3.13.1", "three"])
+def test_a_python_that_auvdiag_cannot_run_on_is_refused_ashore(script, python):
+    with pytest.raises(click.BadParameter, match=r"must be 3\.13 or later"):
+        script("bundle").main(["--python", python], standalone_mode=False)
+
+
 def test_requirements_are_judged_for_the_vehicle_and_not_for_this_computer(script, tmp_path):
-    needs = ["a; python_version < '3.12'", "b>=2; platform_machine == 'aarch64'", "c; extra == 'test'", "Lib"]
+    needs = ["a; python_version < '3.14'", "b>=2; platform_machine == 'aarch64'", "c; extra == 'test'", "Lib"]
     with zipfile.ZipFile(tmp_path / "lib-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("lib-1.dist-info/METADATA", "".join(f"Requires-Dist: {each}\n" for each in needs))
-    assert script("bundle").missing_requirements(tmp_path, "aarch64", "3.13") == ["b>=2"]
-    assert script("bundle").missing_requirements(tmp_path, "x86_64", "3.11") == ["a"]
+    assert script("bundle").missing_requirements(tmp_path, "aarch64", "3.14") == ["b>=2"]
+    assert script("bundle").missing_requirements(tmp_path, "x86_64", "3.13") == ["a"]
 
 
 def test_the_arm_check_measures_numbers_and_refuses_any_other_difference(script):

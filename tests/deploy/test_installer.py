@@ -1,5 +1,6 @@
 """The real installer, pip and `auvdiag check`, on bundles whose wheels borrow this environment's code."""
 
+import ast
 import platform
 import shutil
 import site
@@ -14,6 +15,7 @@ import pytest
 
 CONFIG = 'input = [{type = "udp", format = "packets"}]\nnavigation.model = "models/own.onnx"\n'
 BUILTIN = files("auvdiag.models") / "builtin"
+INSTALLER = Path(__file__).parents[2] / "deploy/installer"
 PYTHON = "{}.{}".format(*sys.version_info)
 
 
@@ -149,6 +151,30 @@ def test_a_damaged_bundle_is_refused(bundle, root):
 def test_a_bundle_for_another_processor_is_refused(bundle, root):
     status, said = install(bundle("1", arch="riscv64"), root)
     assert (status, "the bundle is for riscv64" in said) == (2, True)
+
+
+def test_a_python_that_is_too_old_is_refused_before_anything_is_written(script, bundle, root, monkeypatch):
+    monkeypatch.setattr(script("bundle"), "OLDEST_PYTHON", "3.99")
+    status, said = install(bundle("1"), root)
+    assert (status, f"needs Python 3.99 or later, but this is Python {PYTHON}" in said) == (2, True)
+    assert not root.exists()
+
+
+@pytest.mark.parametrize("path", sorted(INSTALLER.glob("*.py")), ids=lambda path: path.name)
+def test_the_installer_parses_on_a_python_that_it_must_refuse_or_roll_back(path):
+    entry = path.stem in ("__main__", "host", "suitability")
+    ast.parse(path.read_text(), feature_version=(3, 6 if entry else 11))
+    assert not (entry and "__future__" in path.read_text())
+
+
+def test_a_rollback_to_a_release_whose_python_has_gone_says_so_and_changes_nothing(bundle, root):
+    assert install(bundle("1"), root)[0] == install(bundle("2"), root)[0] == 0
+    manifest = root / "opt/auvdiag/previous/manifest.json"
+    manifest.write_text(manifest.read_text().replace(f'"python": "{PYTHON}"', '"python": "3.11"'))
+    before = snapshot(root)
+    status, said = run(root / "usr/local/sbin/auvdiag-rollback")
+    assert (status, "needs Python 3.11, which has been removed or replaced" in said) == (2, True)
+    assert snapshot(root) == before
 
 
 def test_there_is_no_rollback_without_an_earlier_release(bundle, root):
