@@ -1,4 +1,4 @@
-# Each target sets up what it needs, in a virtual environment here. It takes only the Python named in
+# Each target sets up what it needs, in a virtual environment here. It takes the Python named in
 # .python-version, the newest for which onnxruntime and TensorFlow are built.
 SYSTEM_PYTHON ?= python$(shell cat .python-version)
 PYTHON := .venv/bin/python
@@ -37,14 +37,22 @@ bench: $(INSTALLED)
 accuracy: $(BASE)
 	$(PYTHON) benchmarks/accuracy.py $(DATA) $(ARGS)
 
-$(PYTHON):
-	$(SYSTEM_PYTHON) -m venv .venv
+# An environment that another version of Python left is made afresh.
+version_of = $(shell $(1) -c 'import sys; print(sys.version_info[:2])' 2>/dev/null)
+ifneq ($(call version_of,$(PYTHON)),$(call version_of,$(SYSTEM_PYTHON)))
+.PHONY: $(PYTHON)
+endif
 
-$(BASE): pyproject.toml | $(PYTHON)
+$(PYTHON):
+	@$(SYSTEM_PYTHON) -c '' || { echo "Install $(SYSTEM_PYTHON), or name Python 3.13 or 3.14 in SYSTEM_PYTHON."; exit 1; }
+	@test ! -e .venv || echo "Replacing .venv, which another Python made."
+	$(SYSTEM_PYTHON) -m venv --clear .venv
+
+$(BASE): pyproject.toml $(PYTHON)
 	$(PYTHON) -m pip install --quiet --editable .
 	touch $@
 
-$(INSTALLED): pyproject.toml | $(PYTHON)
+$(INSTALLED): pyproject.toml $(PYTHON)
 	$(PYTHON) -m pip install --quiet --editable '.[dev]'
 	touch $@ $(BASE)
 
