@@ -10,7 +10,7 @@ import pytest
 from auvdiag import recordings
 from auvdiag.client import Publisher, Subscriber
 from auvdiag.events import NavSample
-from auvdiag.messages import Alarm, PartsDiagnosis, PartStatus, Status, StreamStatus
+from auvdiag.messages import Alarm, AlarmChange, PartsDiagnosis, PartStatus, Status, StreamStatus
 from auvdiag.ros import forwarding, node
 from auvdiag.ros.diagnostics import ERROR, OK, STALE, WARN, Diagnostics
 from auvdiag.ros.subscriptions import Subscription
@@ -155,6 +155,29 @@ def test_each_part_and_stream_has_a_status_and_all_are_stale_when_the_daemon_is_
     news = diagnostics.hear(Status(streams=streams, inputs={}, channels={}, alarms=alarms[:1]), 15)
     assert [alarm_in(it)["event"] for it in news] == ["cleared"]
     assert levels(diagnostics.array(15, 0))["part battery"] == OK
+
+
+def test_an_alarm_that_has_ended_keeps_its_level_says_so_and_gives_way_to_its_return():
+    diagnostics = Diagnostics()
+    common = {"source": "parts", "label": "x", "severity": "critical", "risk": None, "text": "", "advice": ""}
+    common |= {"part": "thruster5", "headline": "Thruster 5: no thrust"}
+
+    def part():
+        array = STORE.deserialize_cdr(diagnostics.array(0, 0), "diagnostic_msgs/msg/DiagnosticArray")
+        last = array.status[-1]
+        return last.level, last.message, [it.key for it in last.values]
+
+    ended = Alarm(id="parts-1", holds=False, **common)
+    diagnostics.hear(Status(streams={}, inputs={}, channels={}, alarms=[ended]), 0)
+    assert part() == (ERROR, "Thruster 5: no thrust (ended but not acknowledged)", ["parts-1"])
+    diagnostics.hear(AlarmChange(id="parts-2", event="raised", **common), 0)
+    assert part() == (ERROR, "Thruster 5: no thrust", ["parts-1", "parts-2"])
+    diagnostics.hear(
+        AlarmChange(id="parts-1", event="cleared", reason="superseded", holds=False, **common), 0
+    )
+    assert part() == (ERROR, "Thruster 5: no thrust", ["parts-2"])
+    [cleared] = diagnostics.hear(Status(streams={}, inputs={}, channels={}, alarms=[]), 0)
+    assert (alarm_in(cleared)["holds"], part()) == (False, (OK, "no alarm", []))
 
 
 class StandIn:

@@ -128,6 +128,18 @@ def test_the_gravest_alarm_is_first_and_each_part_has_its_state(daemon, site, pa
     ]
 
 
+def test_an_alarm_that_has_ended_is_told_from_one_that_holds(daemon, site, page):
+    ended = alarm("no_thrust", "critical", part="thruster2", holds=False)
+    daemon.alarms = [ended]
+    page.goto(site.url)
+    page.wait_for_selector("#banner:text-is('1 alarm has ended, and is not acknowledged.')")
+    assert page.locator(".part .state").all_inner_texts() == ["no thrust, ended"]
+    daemon.alarms = [ended, alarm("weak_thrust", part="thruster2", returns=2)]
+    page.wait_for_selector("#banner[data-tone=critical]:has-text('1 alarm stands. 1 alarm has ended')")
+    assert page.locator("article .note").all_inner_texts() == ["came back 2 times", "ended"]
+    assert page.locator(".part .state").all_inner_texts() == ["weak thrust"]
+
+
 def test_senders_text_stays_text(daemon, site, page):
     daemon.alarms = [alarm(MARKUP, part=MARKUP, headline=MARKUP, text=f"said {MARKUP}", advice=MARKUP * 2)]
     page.goto(site.url)

@@ -57,12 +57,12 @@ class Diagnostics:
         elif isinstance(body, Status):
             stamps = {name: getattr(body, name) for name in ("run", "utc", "t", "uptime_s")}
             standing = {alarm.id: alarm for alarm in body.alarms}
-            for event, these, others in (
-                ("raised", standing, self._standing),
-                ("cleared", self._standing, standing),
+            for change, these, others in (
+                ({"event": "raised"}, standing, self._standing),
+                ({"event": "cleared", "holds": False}, self._standing, standing),
             ):
                 unheard = (msgspec.to_builtins(it) for key, it in these.items() if key not in others)
-                news += [msgspec.convert(it | stamps | {"event": event}, AlarmChange) for it in unheard]
+                news += [msgspec.convert(it | stamps | change, AlarmChange) for it in unheard]
             self._status, self._heard_at, self._standing = body, at, standing
         elif isinstance(body, PartsDiagnosis):
             self._parts = body.parts
@@ -107,18 +107,25 @@ class Diagnostics:
 
 
 def _worst(entry: Entry, alarms: list[Alarm]) -> Entry:
-    """The gravest alarm speaks for the entry, except that a stale one stays stale unless that is critical."""
+    """The gravest alarm speaks for the entry, except that a stale one stays stale unless that is critical.
+
+    One whose condition has ended keeps its level until it is acknowledged, so that a passing fault is seen.
+    """
     if not alarms:
         return entry
-    gravest = max(alarms, key=lambda it: SEVERITIES.index(it.severity))
+    gravest = max(alarms, key=lambda it: (SEVERITIES.index(it.severity), it.holds))
     level = SEVERITY_LEVELS[gravest.severity]
-    values = entry.values | {it.id: f"{it.severity}: {it.text}" for it in alarms}
+    values = entry.values | {it.id: f"{it.severity}{_ended(it)}: {it.text}" for it in alarms}
     return Entry(
         entry.name,
         level if level == ERROR else max(level, entry.level),
-        gravest.headline or gravest.text,
+        (gravest.headline or gravest.text) + _ended(gravest),
         values,
     )
+
+
+def _ended(alarm: Alarm) -> str:
+    return "" if alarm.holds else " (ended but not acknowledged)"
 
 
 def _status(entry: Entry) -> Any:

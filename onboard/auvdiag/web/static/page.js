@@ -12,6 +12,7 @@ const UNITS = new Map([["battery", [1000, " mΩ"]], ["buoyancy", [100, "% of a t
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const words = (label) => (label ?? "").replaceAll("_", " ");
+const hasEnded = (alarm) => !alarm.holds;
 const chosen = () => [...document.querySelectorAll("#recordings input:checked")];
 let state = { status: null, parts: {}, outcome: { state: "idle", text: "" } };
 
@@ -59,7 +60,13 @@ function banner(alarms, streams) {
   if (state.unreachable) return [`The vehicle does not answer, so nothing is known.${last}`, "critical"];
   if (state.silent) return [`The daemon is silent, so nothing is being watched.${last}`, "critical"];
   if (alarms.length) {
-    return [alarms.length > 1 ? `${alarms.length} alarms stand.` : "1 alarm stands.", alarms[0].severity];
+    const count = (number, one, many) => (number > 1 ? `${number} alarms ${many}` : number ? `1 alarm ${one}` : "");
+    const ended = alarms.filter(hasEnded).length;
+    const said = [
+      count(alarms.length - ended, "stands.", "stand."),
+      count(ended, "has ended, and is not acknowledged.", "have ended, and are not acknowledged."),
+    ];
+    return [said.join(" ").trim(), SEVERITIES.find((severity) => alarms.some((alarm) => alarm.severity === severity))];
   }
   if (streams.every((stream) => stream.state === "stale" || stream.age_s === null)) {
     return ["No data is coming from the vehicle.", "warning"];
@@ -77,7 +84,8 @@ function estimate(name, part) {
 
 function showState() {
   const live = !state.silent && !state.unreachable, streams = state.status?.streams ?? {};
-  const rank = (alarm) => SEVERITIES.indexOf(alarm.severity);
+  // What is wrong now comes before what has ended.
+  const rank = (alarm) => SEVERITIES.indexOf(alarm.severity) + (hasEnded(alarm) ? SEVERITIES.length : 0);
   const alarms = [...(state.status?.alarms ?? [])].sort((one, other) => rank(one) - rank(other));
   write($("#banner"), ...banner(alarms, Object.values(streams)));
 
@@ -86,7 +94,11 @@ function showState() {
     fill(row, {
       severity: alarm.severity,
       headline: alarm.headline || words(alarm.label),
-      note: alarm.shelved_until_s === null ? "" : "shelved",
+      note: [
+        hasEnded(alarm) && "ended",
+        alarm.returns && `came back ${alarm.returns > 1 ? `${alarm.returns} times` : "once"}`,
+        alarm.shelved_until_s !== null && "shelved",
+      ].filter(Boolean).join(", "),
       text: alarm.text.replace(alarm.advice, "").replace(`${alarm.headline}, since`, "Since"),
       advice: alarm.advice,
       ack: alarm.acknowledged ? "Acknowledged" : "Acknowledge",
@@ -96,10 +108,11 @@ function showState() {
     Object.assign($(".reset", row), { hidden: !alarm.acknowledged, disabled: !live, onclick: onclick(true) });
   });
 
-  // A part does not look well while an alarm names it. The gravest alarm comes last, and wins.
+  // A part does not look well while an alarm names it. The first in the list comes last, and wins.
   const parts = new Map(Object.entries(state.parts));
-  for (const { part, label } of [...alarms].reverse()) {
-    if (part) parts.set(part, { ...parts.get(part), state: "fault", label });
+  for (const alarm of [...alarms].reverse()) {
+    const label = alarm.label + (hasEnded(alarm) ? ", ended" : "");
+    if (alarm.part) parts.set(alarm.part, { ...parts.get(alarm.part), state: "fault", label });
   }
   const verdict = (each) => (!live ? "unknown" : each.state === "fault" ? words(each.label) : each.state);
   list("#parts", [...parts], (row, part, name) => {
