@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from auvdiag.errors import AuvdiagError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-Result = TypeVar("Result")
 # A scheduler that is running answers at once, so a mistyped address need not take Dask's 30 s.
 CONNECT_TIMEOUT_S = 10
 

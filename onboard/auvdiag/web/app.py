@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from flask import Flask, Response, abort, request, send_file
@@ -24,8 +24,6 @@ from auvdiag.web.recordings import list_recordings
 
 # Room for the names of some thousands of recordings.
 MAX_REQUEST_BYTES = 1 << 18
-
-Body = TypeVar("Body", bound=Struct)
 
 
 class Ack(Struct, forbid_unknown_fields=True):

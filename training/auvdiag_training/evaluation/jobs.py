@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,7 +14,6 @@ from auvdiag.files import replacing
 from auvdiag.jobs import as_finished
 from auvdiag_training.progress import hidden, note, progress
 
-Result = TypeVar("Result")
 PACKAGES = ("auvdiag", "auvdiag_training", "auvdiag_export")
 LIBRARIES = ("numpy", "scipy", "keras", "tf2onnx", "onnxruntime")
 # Keras's seed belongs to the process, so the threads of one Dask worker must take turns.
