@@ -157,7 +157,7 @@ def _fit_pairs(means: Reals, covariances: Reals, shrinkage: float) -> Discrimina
         shrunk = covariance + np.diag(covariance.diagonal() * shrinkage / relevance)
         direction[:] = linalg.cho_solve(linalg.cho_factor(shrunk, check_finite=False), gap)
         # Shrinking changed its length; this makes it a log-odds again.
-        direction *= direction @ gap / max(direction @ covariance @ direction, 1e-12)
+        direction *= direction @ gap / np.maximum(direction @ covariance @ direction, 1e-12)
     biases = -np.vecdot(directions, means[pairs].mean(axis=1))
     losers = np.eye(len(means))[pairs.T.ravel()]
     return Discriminants(np.vstack([directions, -directions]).T, np.hstack([biases, -biases]), -losers)

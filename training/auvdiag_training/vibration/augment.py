@@ -41,7 +41,7 @@ _COLOURS = (_CURVES * COLOUR * np.sqrt(2 / len(_CURVES))).astype(np.float32)
 
 def add_noise(values: Floats, snr_db: ArrayLike, random: np.random.Generator) -> Floats:
     """White Gaussian noise, sized by each axis's own power about its mean."""
-    ratio = 10 ** (-np.asarray(snr_db, np.float32) / 20)
+    ratio: Floats = np.power(10, -np.asarray(snr_db, np.float32) / 20)
     size = values.std(axis=-1, keepdims=True) * ratio
     noisy: Floats = values + size * random.standard_normal(values.shape, np.float32)
     return noisy
