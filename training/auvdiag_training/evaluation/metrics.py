@@ -68,7 +68,9 @@ def reliability(trials: Sequence[Trial], labels: tuple[str, ...]) -> tuple[Reals
     """For each bin of confidence that holds a trial: the mean confidence, the accuracy and the count."""
     truth, found = probabilities(trials, labels)
     confidence = found.max(axis=1)
-    right, claimed = calibration_curve(found.argmax(axis=1) == truth, confidence, n_bins=CALIBRATION_BINS)
+    right, claimed = calibration_curve(
+        found.argmax(axis=1) == truth, confidence, n_bins=CALIBRATION_BINS, strategy="uniform"
+    )
     counts = np.bincount(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1].searchsorted(confidence))
     return claimed, right, counts[counts > 0]
 
