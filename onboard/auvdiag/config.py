@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, field, structs
@@ -193,9 +193,6 @@ def _choices(kind: Any, value: Any, keys: list[str]) -> tuple[list[str], str]:
     if hasattr(kind, "item_type"):
         return _choices(kind.item_type, value[int(keys[0])] if value else None, keys[1:])
     return _choices(kind.value_type, None, keys[1:]) if hasattr(kind, "value_type") else ([], "")
-
-
-Modelled = TypeVar("Modelled", Navigation, Thruster)
 
 
 def _anchor_models[Modelled: (Navigation, Thruster)](section: Modelled, folder: Path) -> Modelled:

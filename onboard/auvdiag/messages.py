@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
@@ -149,9 +149,6 @@ def body_type(topic: str) -> type[Body]:
     return _BODY_TYPES.get(topic, Diagnosis)
 
 
-Stamped = TypeVar("Stamped", bound=Published | AlarmChange)
-
-
 class Stamp:
     """Sets the two fields that differ between a live run and its replay."""
 
@@ -159,7 +156,7 @@ class Stamp:
         self.run = os.urandom(4).hex()
         self._second, self._prefix = 0, ""
 
-    def __call__(self, body: Stamped) -> Stamped:
+    def __call__[Stamped: Published | AlarmChange](self, body: Stamped) -> Stamped:
         second, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
         if second != self._second:
             self._second, self._prefix = second, time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, takewhile
 from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
 
 import serial
 from msgspec import structs
@@ -31,11 +30,8 @@ from auvdiag.recordings.chunks import seekable
 DATAGRAM_BYTES = 1400
 SERIAL_PATIENCE_S = 10.0
 
-Item = TypeVar("Item")
-# Only ZeroMQ carries what the autopilot says beside the samples.
-Report = TypeVar("Report", bound=AutopilotReport)
 # Each item with its time in seconds, or None for one that is neither waited for nor lost.
-Timed = Iterable[tuple[float | None, Item]]
+type Timed[Item] = Iterable[tuple[float | None, Item]]
 
 
 def play[Item](
@@ -56,6 +52,7 @@ def play[Item](
     return sent, dropped
 
 
+# Only ZeroMQ carries what the autopilot says beside the samples.
 def merged[Report: AutopilotReport](
     streams: Iterable[Iterable[Sample | Report]],
 ) -> Iterator[Sample | Report]:
