@@ -26,7 +26,7 @@ from auvdiag.learn.anomaly.vibration import learn_vibration
 from auvdiag.learn.labels import NORMAL, Span
 from auvdiag.models.save import assemble
 from auvdiag.recordings import ReadOptions
-from auvdiag.simulator import thruster, vehicle
+from auvdiag.simulator import quadrotor, thruster
 
 LIMIT_S = 15.0
 HEEL_S = 2.0
@@ -207,7 +207,7 @@ def loudness(packets, model):
 def simulated(_, seeds):
     header("Simulated", "Alarmed", "Median delay, s")
     for simulate, learn, faults, count, seconds, onset in (
-        (vehicle.dive, learn_navigation, vehicle.FAULTS, 3, 200, 40),
+        (quadrotor.dive, learn_navigation, quadrotor.FAULTS, 3, 200, 40),
         (thruster.spin, learn_vibration, thruster.FAULTS, 20, 3, 2),
     ):
         delays = defaultdict(list)
@@ -216,7 +216,7 @@ def simulated(_, seeds):
             for number in range(1000 * seed + 500, 1000 * seed + 506):
                 healthy = list(simulate(3 * seconds, seed=number))
                 delays[f"healthy, {3 * seconds} s"].append(first_alarm(healthy, model))
-                if simulate is vehicle.dive:
+                if simulate is quadrotor.dive:
                     lossy = itertools.compress(
                         healthy, np.random.default_rng(number).random(len(healthy)) > 0.4
                     )

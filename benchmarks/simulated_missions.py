@@ -11,7 +11,7 @@ from auvdiag.engine.offline import diagnose
 from auvdiag.events import NavSample
 from auvdiag.messages import AlarmChange
 from auvdiag.models.model import Model, load_model
-from auvdiag.simulator.vehicle import FAULTS, dive
+from auvdiag.simulator.quadrotor import FAULTS, dive
 
 LOSSES = (0.0, 0.4)
 HOUR_S = 3600

@@ -20,7 +20,7 @@ from auvdiag.benchmark import Figure, live
 from auvdiag.commands import COMMANDS
 from auvdiag.daemon.launch import launch
 from auvdiag.replay import feeding
-from auvdiag.simulator import dataset, thruster, vehicle
+from auvdiag.simulator import dataset, quadrotor, thruster
 
 AUVDIAG = str(Path(sys.executable).with_name("auvdiag"))
 SIM = '[navigation]\nmodel = "sim-nav"\n'
@@ -120,7 +120,7 @@ def season(data, work):
 
 def links(data, work):
     """The daemon's whole cost for a sample, recorder included, at 1,000 samples a second on each link."""
-    samples = list(vehicle.dive(250, seed=SEED))
+    samples = list(quadrotor.dive(250, seed=SEED))
     master, slave = os.openpty()
     tty.setraw(slave)
     address = spare_address()
@@ -181,7 +181,7 @@ def replay(data, work):
         )
     for seconds in (360, 3600, 36_000):
         path = work / f"{seconds}.csv"
-        dataset.write_csv(path, vehicle.dive(seconds, seed=SEED))
+        dataset.write_csv(path, quadrotor.dive(seconds, seed=SEED))
         command(f"replay, CSV of {seconds} s", "replay", path, "--model", "sim-nav", mission_s=seconds)
     hour = ("replay", work / "3600.csv", "--model", "sim-nav")
     command("  3600 s with --json", *hour, "--json", mission_s=3600)
@@ -194,7 +194,7 @@ def replay(data, work):
         command(f"replay, WAV of {seconds} s", "replay", path, *options, mission_s=seconds)
     command("replay, DataFlash of 24 s", "replay", data / "ardusub/surface.BIN", mission_s=24)
     with live.running(SIM) as (daemon, publisher):
-        feeding.play(feeding.as_messages(vehicle.dive(1800, seed=SEED)), publisher.send, 100, 0, 0)
+        feeding.play(feeding.as_messages(quadrotor.dive(1800, seed=SEED)), publisher.send, 100, 0, 0)
         daemon.process.terminate()
         daemon.process.wait()
         command("replay, MCAP of 1800 s", "replay", daemon.config.parent / "state/recordings", mission_s=1800)

@@ -14,8 +14,8 @@ from auvdiag.recordings.missions import gather
 from auvdiag.replay.feeding import merged
 from auvdiag.replay.player import Choices, Player
 from auvdiag.settings import Navigation, Thruster
+from auvdiag.simulator.quadrotor import dive
 from auvdiag.simulator.thruster import spin
-from auvdiag.simulator.vehicle import dive
 from live import plain, without
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from auvdiag.commands import COMMANDS
 from auvdiag.simulator.dataset import write_csv, write_wav
+from auvdiag.simulator.quadrotor import dive
 from auvdiag.simulator.thruster import G_PER_COUNT, spin
-from auvdiag.simulator.vehicle import dive
 from foreign import attitude, frame, tlog
 from live import PORT, SIM, auvdiag, replayed
 

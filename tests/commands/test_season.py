@@ -7,7 +7,7 @@ import pytest
 from auvdiag.models.model import BUILTIN
 from auvdiag.simulator import rov
 from auvdiag.simulator.dataset import write_csv
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from live import auvdiag
 
 

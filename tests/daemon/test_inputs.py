@@ -20,8 +20,8 @@ from auvdiag.daemon.intake import Intake
 from auvdiag.decode.framing import frame
 from auvdiag.events import AutopilotReport
 from auvdiag.replay.feeding import as_messages, own_lines
+from auvdiag.simulator.quadrotor import dive
 from auvdiag.simulator.thruster import spin
-from auvdiag.simulator.vehicle import dive
 from bags import pose, write
 from live import (
     PORT,

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from auvdiag.client import Subscriber
 from auvdiag.endpoints import new_socket
 from auvdiag.errors import AuvdiagError
+from auvdiag.simulator.quadrotor import dive
 from auvdiag.simulator.thruster import spin
-from auvdiag.simulator.vehicle import dive
 from live import COMMAND, PORT, SIM, auvdiag, daemon, eventually, plain
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from auvdiag.simulator import dataset, vehicle
+from auvdiag.simulator import dataset, quadrotor
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -23,7 +23,7 @@ def test_a_real_bundle_installs_into_an_empty_root_and_diagnoses(tmp_path):
     run(sys.executable, DEPLOY / "bundle.py", *options, "--web", "--out", bundle)
     assert "is installed" in run(sys.executable, "-S", bundle, "install", "--root", root)
 
-    dataset.write_csv(tmp_path / "dive.csv", vehicle.dive(8, seed=1, fault="propeller_severe"))
+    dataset.write_csv(tmp_path / "dive.csv", quadrotor.dive(8, seed=1, fault="propeller_severe"))
     said = run(root / "usr/local/bin/auvdiag", "replay", tmp_path / "dive.csv", "--model", "sim-nav")
     assert "critical alarm" in said and "propeller_severe" in said
     assert not list(root.glob("opt/auvdiag/current/venv/lib/*/site-packages/tensorflow"))

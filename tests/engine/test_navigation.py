@@ -12,7 +12,7 @@ from auvdiag.engine.core import Engine, EngineState
 from auvdiag.events import NavSample
 from auvdiag.models.model import load_model
 from auvdiag.settings import Navigation
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from rig import Puppet, Rig, swimming
 
 

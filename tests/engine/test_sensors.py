@@ -10,7 +10,7 @@ from auvdiag.engine.setup import Setup
 from auvdiag.events import NavSample
 from auvdiag.models.model import load_model
 from auvdiag.settings import Navigation, Sensors, Settings
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from rig import Puppet, Rig, swimming
 
 

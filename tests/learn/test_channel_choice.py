@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
 from auvdiag.learn.channel_choice import choose_channels, summarise
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 
 GOOD = list(dive(20, seed=1))
 

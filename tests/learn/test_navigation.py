@@ -10,7 +10,7 @@ from auvdiag.engine import learning, offline
 from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.learn.anomaly.navigation import learn_navigation
-from auvdiag.simulator.vehicle import FAULTS, dive
+from auvdiag.simulator.quadrotor import FAULTS, dive
 from toy_vehicles import changed, without_parts
 
 

@@ -39,13 +39,13 @@ def test_a_folder_becomes_a_model_with_no_training_library(folder, tmp_path):
 
 def test_time_that_labels_call_faulty_is_left_out(folder, tmp_path):
     assert (
-        "from 84 s in 2 recordings"
+        "from 87 s in 2 recordings"
         in baseline(str(folder / "dives"), "--out", str(tmp_path / "m.onnx")).output
     )
     shutil.copytree(folder / "dives" / "normal", tmp_path / "logs")
     (tmp_path / "labels.csv").write_text("file,from_s,to_s,label\nnormal_000.csv,20,30,ignore\n")
     assert (
-        "from 74 s in 2 recordings"
+        "from 77 s in 2 recordings"
         in baseline(str(tmp_path / "logs"), "--out", str(tmp_path / "m.onnx")).output
     )
 

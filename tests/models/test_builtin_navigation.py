@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.engine.offline import diagnose, last_diagnosis
 from auvdiag.models.model import load_model
-from auvdiag.simulator.vehicle import FAULTS, dive
+from auvdiag.simulator.quadrotor import FAULTS, dive
 from auvdiag_training.haizhe import LABELS
 
 

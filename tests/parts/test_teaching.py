@@ -7,7 +7,7 @@ import pytest
 from auvdiag import recordings
 from auvdiag.learn.parts import stretches
 from auvdiag.models.parts.parameters import Parts
-from auvdiag.simulator import rov
+from auvdiag.simulator import effectors, rov
 from hovering import edited, healthy, model, taught
 
 SHORT = 1200
@@ -15,7 +15,7 @@ SHORT = 1200
 
 def test_the_frame_and_the_curve_are_found():
     parts, design = model().card.parts, rov.DEFAULT
-    layout = rov.Vehicle(design, np.random.default_rng(0)).layout
+    layout = effectors.layout(design.thrusters, design.size)
     effects = {response.axis: np.array(response.effects) for response in parts.responses}
     for axis, true in zip(("surge", "sway", "heave", "roll", "pitch", "yaw"), layout, strict=True):
         assert effects[axis] @ true > 0.95 * np.linalg.norm(effects[axis]) * np.linalg.norm(true), axis

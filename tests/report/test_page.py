@@ -18,7 +18,7 @@ from auvdiag.report.history import PAGE_POINTS, History
 from auvdiag.report.page import mission_html, write_mission, write_overview
 from auvdiag.report.season import season_of
 from auvdiag.report.watched import Watched
-from auvdiag.simulator import dataset, thruster, vehicle
+from auvdiag.simulator import dataset, quadrotor, thruster
 from live import auvdiag
 from reported import OK, alarm, status, summary_of
 
@@ -57,7 +57,7 @@ def visit(browser):
 @pytest.fixture(scope="module")
 def short_dive(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dive")
-    dataset.write_csv(folder / "dive.csv", vehicle.dive(10, seed=1, fault="propeller_severe"))
+    dataset.write_csv(folder / "dive.csv", quadrotor.dive(10, seed=1, fault="propeller_severe"))
     done = auvdiag("replay", folder / "dive.csv", "--model", "sim-nav", "--report", folder / "new/r.html")
     assert done.stdout.endswith(f"Wrote {folder / 'new/r.html'}\n")
     return folder / "new/r.html"

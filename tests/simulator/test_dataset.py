@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from auvdiag import recordings
 from auvdiag.commands import cli
-from auvdiag.simulator import thruster, vehicle
+from auvdiag.simulator import quadrotor, thruster
 from auvdiag.simulator.dataset import write_csv, write_wav
 
 
@@ -12,7 +12,9 @@ def simulate(folder, *arguments):
     return CliRunner().invoke(cli, ["simulate", str(folder), "--count", "2", "--seconds", "1", *arguments])
 
 
-@pytest.mark.parametrize(("kind", "faults"), [("navigation", vehicle.FAULTS), ("vibration", thruster.FAULTS)])
+@pytest.mark.parametrize(
+    ("kind", "faults"), [("navigation", quadrotor.FAULTS), ("vibration", thruster.FAULTS)]
+)
 def test_it_writes_a_folder_per_label_that_the_seed_reproduces(tmp_path, kind, faults):
     written = []
     for name in "ab":
@@ -24,9 +26,9 @@ def test_it_writes_a_folder_per_label_that_the_seed_reproduces(tmp_path, kind, f
 
 
 def test_a_dive_reads_back_as_it_was_flown(tmp_path):
-    write_csv(tmp_path / "dive.csv", vehicle.dive(2, seed=1))
+    write_csv(tmp_path / "dive.csv", quadrotor.dive(2, seed=1))
     read = [(each.t, each.values) for each in recordings.samples(tmp_path / "dive.csv")]
-    assert read == [(each.t, each.values) for each in vehicle.dive(2, seed=1)]
+    assert read == [(each.t, each.values) for each in quadrotor.dive(2, seed=1)]
 
 
 def test_vibration_reads_back_as_it_was_spun(tmp_path):

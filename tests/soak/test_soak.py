@@ -23,8 +23,8 @@ from auvdiag.events import NavSample, Tick, VibPacket
 from auvdiag.recordings.flight.layout import MCAP_MARK
 from auvdiag.recordings.flight.segment import Segment
 from auvdiag.replay.segments import restore
+from auvdiag.simulator.quadrotor import dive
 from auvdiag.simulator.thruster import spin
-from auvdiag.simulator.vehicle import dive
 from flying import Flight, configured, mission
 from live import PORT, SIM, daemon, eventually
 
@@ -159,7 +159,7 @@ FLOOD = """
 import itertools, sys, time
 from msgspec.structs import replace
 from auvdiag.client import Publisher
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 samples = list(dive(60, seed=1))
 with Publisher(sys.argv[1], bind=False) as publisher:
     publisher.wait()

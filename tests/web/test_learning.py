@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from auvdiag.simulator import dataset, vehicle
+from auvdiag.simulator import dataset, quadrotor
 from auvdiag.web.baselines import Baselines
 from flying import Flight, mission
 from live import SIM, auvdiag, daemon, eventually
@@ -18,7 +18,7 @@ def models(live):
 @pytest.fixture(scope="module")
 def baseline(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ashore")
-    dataset.write_csv(folder / "dive.csv", vehicle.dive(90, seed=1))
+    dataset.write_csv(folder / "dive.csv", quadrotor.dive(90, seed=1))
     auvdiag("baseline", folder / "dive.csv", "--out", folder / "own.onnx")
     return folder / "own.onnx"
 
@@ -27,7 +27,7 @@ def test_learning_puts_a_model_to_use_and_keeps_the_one_before(folder, web, page
     sections = f'[navigation]\nmodel = "{baseline}"  # from the pool\n'
     with daemon(folder, sections) as live, web(live.config) as site:
         # Ten seconds at a time, each taken in before the next, so that none is shed.
-        samples = list(vehicle.dive(90, seed=2))
+        samples = list(quadrotor.dive(90, seed=2))
         for end in range(200, len(samples) + 1, 200):
             live.send(samples[end - 200 : end])
             eventually(lambda end=end: live.controller.status().streams["nav"].received == end)
@@ -90,7 +90,7 @@ def test_a_failure_changes_nothing_and_a_classifier_stays(folder, web, baseline)
 
 def test_an_alarm_is_acknowledged_and_then_reset(folder, web, page):
     with daemon(folder, SIM) as live, web(live.config) as site:
-        live.send(vehicle.dive(10, seed=1, fault="propeller_severe"))
+        live.send(quadrotor.dive(10, seed=1, fault="propeller_severe"))
         [key] = (key for key, alarm in live.alarms().items() if alarm.source == "nav")
         page.goto(site.url)
         article = page.locator(f"article[data-key='{key}']")

@@ -31,12 +31,12 @@ def command(
     from auvdiag.benchmark import Figure, live, pipeline
     from auvdiag.events import NavSample, VibPacket
     from auvdiag.models.model import builtin_names, load_model
-    from auvdiag.simulator import thruster, vehicle
+    from auvdiag.simulator import quadrotor, thruster
 
     if len(files) != len(models):
         raise click.UsageError("Give one --model for each file.")
     load = live.Load(
-        list(vehicle.dive(60, seed=7)), "sim-nav", list(thruster.spin(5, seed=7)), "sim-thruster"
+        list(quadrotor.dive(60, seed=7)), "sim-nav", list(thruster.spin(5, seed=7)), "sim-thruster"
     )
     for path, name in zip(files, models, strict=True):
         samples = list(itertools.islice(recordings.samples(path, options), MAX_SAMPLES))

@@ -60,7 +60,7 @@ def command(
     from auvdiag.events import AutopilotReport, NavSample, VibPacket
     from auvdiag.recordings.missions import Mission, thruster_name
     from auvdiag.replay import feeding
-    from auvdiag.simulator import thruster, vehicle
+    from auvdiag.simulator import quadrotor, thruster
 
     paths = tuple(Path(source) for source in sources if source not in SIMULATORS)
     found = [recordings.identify(path, options) for path in paths]
@@ -69,16 +69,16 @@ def command(
     streams: list[Iterator[Sample | AutopilotReport]] = []
     unused = set(faults)
     for source in set(sources) & set(SIMULATORS):
-        simulator = thruster if source == "sim-thruster" else vehicle
+        simulator = thruster if source == "sim-thruster" else quadrotor
         fault = next((fault for fault in faults if fault in simulator.FAULTS), None)
         unused.discard(fault or "")
-        if simulator is vehicle:
-            streams.append(vehicle.dive(seconds, seed=seed, fault=fault, fault_at_s=fault_at))
+        if simulator is quadrotor:
+            streams.append(quadrotor.dive(seconds, seed=seed, fault=fault, fault_at_s=fault_at))
         else:
             name = options.thruster
             streams.append(thruster.spin(seconds, seed=seed, fault=fault, fault_at_s=fault_at, thruster=name))
     if unused:
-        known = f"sim-nav has {', '.join(vehicle.FAULTS)}; sim-thruster has {', '.join(thruster.FAULTS)}"
+        known = f"sim-nav has {', '.join(quadrotor.FAULTS)}; sim-thruster has {', '.join(thruster.FAULTS)}"
         raise click.UsageError(f"--fault {min(unused)} fits no source, and each takes one: {known}.")
     if paths:
         several = sum(each.kind == "vibration" for each in found) > 1

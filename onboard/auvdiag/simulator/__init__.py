@@ -1,5 +1,5 @@
-"""What the real data lacks: long missions, and faults that begin mid-dive.
+"""What the real data lacks: long missions, and faults that begin mid-dive. Label their figures as simulated.
 
-`rov` gives a hovering vehicle with any frame, `vehicle` the small one of the built-in `sim-nav` model, and
-`thruster` vibration. Label their figures as simulated.
+`rov.dive` flies a vehicle of any `design`, and `thruster.spin` gives vibration. A vehicle's state is in SI
+units and radians, forward-right-down. Six-vectors are surge, sway, heave, roll, pitch and yaw.
 """

@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from auvdiag.events import NavSample, VibPacket
-from auvdiag.simulator import rov, thruster, vehicle
+from auvdiag.simulator import quadrotor, rov, thruster
 from auvdiag.simulator.rov import Fault
 
 # A mission's fault begins after the monitors have seen the dive's own ballast, and has time to show.
@@ -49,8 +49,8 @@ def write_missions(folder: Path, count: int, seconds: float, seed: int) -> Itera
 
 def write_dives(folder: Path, count: int, seconds: float, seed: int) -> Iterator[Path]:
     """Yields each file once it is written."""
-    for path, fault, own_seed in _plan(folder, vehicle.FAULTS, count, seed, ".csv"):
-        write_csv(path, vehicle.dive(seconds, seed=own_seed, fault=fault))
+    for path, fault, own_seed in _plan(folder, quadrotor.FAULTS, count, seed, ".csv"):
+        write_csv(path, quadrotor.dive(seconds, seed=own_seed, fault=fault))
         yield path
 
 
@@ -87,7 +87,7 @@ def write_wav(path: Path, packets: Iterable[VibPacket]) -> None:
 
 
 def _plan(
-    folder: Path, faults: tuple[str, ...], count: int, seed: int, suffix: str
+    folder: Path, faults: Iterable[str], count: int, seed: int, suffix: str
 ) -> Iterator[tuple[Path, str | None, int]]:
     """Each file's path, fault and seed. No two files share a seed, even across labels or data sets."""
     for kind, fault in enumerate((None, *faults)):

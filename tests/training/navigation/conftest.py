@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from auvdiag.recordings import ReadOptions
 from auvdiag.simulator.dataset import write_csv
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from auvdiag_training.dataset import load_dataset
 
 

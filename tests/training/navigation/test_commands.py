@@ -8,7 +8,7 @@ from auvdiag.engine.offline import last_diagnosis
 from auvdiag.errors import AuvdiagError
 from auvdiag.models.model import load_model
 from auvdiag.simulator.dataset import write_csv
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from auvdiag_training import recipes
 
 

@@ -8,7 +8,7 @@ from auvdiag import recordings
 from auvdiag.engine.offline import diagnose, last_diagnosis
 from auvdiag.models.model import load_model
 from auvdiag.simulator.dataset import write_csv
-from auvdiag.simulator.vehicle import dive
+from auvdiag.simulator.quadrotor import dive
 from auvdiag_training.navigation.segments import outline
 from auvdiag_training.navigation.trials import lose
 from auvdiag_training.navigation.windows import draw_windows

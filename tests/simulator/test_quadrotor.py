@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auvdiag.errors import AuvdiagError
-from auvdiag.simulator.vehicle import FAULTS, HPA_PER_M, dive
+from auvdiag.simulator.quadrotor import FAULTS, dive
+from auvdiag.simulator.sensors import HPA_PER_M
 
 
 def flown(seconds, **options):
