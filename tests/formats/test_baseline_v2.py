@@ -1,15 +1,21 @@
-"""A baseline of format 2, learnt from the toy finned vehicle. It is never regenerated."""
+"""A baseline of format 2, of a finned vehicle, and three of its dives. They are never regenerated."""
 
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
+from auvdiag import recordings
 from auvdiag.events import AutopilotReport
 from auvdiag.models.model import load_model
-from toy_vehicles import changed, raised, torpedo, without
+from toy_vehicles import changed, raised, without
 
 MODEL = Path(__file__).with_name("v2") / "finned-baseline.onnx"
+
+
+def dive(name):
+    """Each lasts 130 s, and a fault begins at 70 s."""
+    return list(recordings.samples(MODEL.with_name(f"finned-{name}.csv.gz")))
 
 
 def alarms(log):
@@ -17,14 +23,14 @@ def alarms(log):
 
 
 @pytest.mark.parametrize(
-    ("fault", "labels"), [({}, []), ({"aground_s": 70}, ["stuck"]), ({"jammed_s": 70}, ["not_following"])]
+    ("name", "labels"), [("healthy", []), ("aground", ["stuck"]), ("jammed", ["not_following"])]
 )
-def test_it_still_names_what_it_named(fault, labels):
-    assert [alarm.label for alarm in alarms(torpedo(130, 5, **fault)) if alarm.part][:1] == labels
+def test_it_still_names_what_it_named(name, labels):
+    assert [alarm.label for alarm in alarms(dive(name)) if alarm.part][:1] == labels
 
 
 def test_it_still_explains_an_anomaly():
-    log = [replace(it, values=it.values | {"roll": it.values["roll"] + 20}) for it in torpedo(40, 5)]
+    log = [replace(it, values=it.values | {"roll": it.values["roll"] + 20}) for it in dive("healthy")[:40]]
     (alarm,) = alarms(log)
     assert alarm.label == "anomaly"
     assert (alarm.measured["roll"], alarm.expected["roll"]) == pytest.approx((20, 0), abs=1.5)
@@ -32,7 +38,7 @@ def test_it_still_explains_an_anomaly():
 
 @pytest.mark.parametrize("lacking", [("depth",), ("rpm", "elevator")])
 def test_it_goes_on_without_some_channels(lacking):
-    log = without(torpedo(60, 5), lacking)
+    log = without(dive("healthy")[:60], lacking)
     assert alarms(log) == []
     (alarm,) = alarms(changed(log, lambda it, _: it | {"roll": it["roll"] + 20}))
     assert (alarm.label, alarm.channels) == ("anomaly", ("roll",))
