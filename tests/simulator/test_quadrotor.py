@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from auvdiag.errors import AuvdiagError
 from auvdiag.simulator.quadrotor import FAULTS, dive
 from auvdiag.simulator.sensors import HPA_PER_M
+from traces import traces
 
 
 def flown(seconds, **options):
-    samples = list(dive(seconds, **options))
-    return {name: np.array([each.values[name] for each in samples]) for name in samples[0].values}
+    return traces(dive(seconds, **options))
 
 
 @settings(max_examples=15)

@@ -45,6 +45,14 @@ class Body:
         self.pitch += step_s * (q * math.cos(self.roll) - r * math.sin(self.roll))
         self.roll += step_s * (p - turning * x / max(math.cos(self.pitch), 0.1))
 
+    def towards(self, bearing: float) -> Vector:
+        """The level direction of a bearing, in the body's axes."""
+        ahead, aside = math.cos(bearing - self.yaw), math.sin(bearing - self.yaw)
+        below, cosine, sine = ahead * math.sin(self.pitch), math.cos(self.roll), math.sin(self.roll)
+        return np.array(
+            [ahead * math.cos(self.pitch), aside * cosine + below * sine, below * cosine - aside * sine]
+        )
+
     def down(self) -> tuple[float, float, float]:
         """The vertical, in the body's axes."""
         level = math.cos(self.pitch)

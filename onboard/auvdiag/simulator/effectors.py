@@ -31,6 +31,8 @@ class Thrusters:
         self._uneven = np.random.default_rng(count).uniform(0.95, 1.05, count)
         # Each one's speed, as a share of the full.
         self.spin = np.zeros(count)
+        # The share of its thrust and load that each keeps when it sucks air.
+        self.immersion = np.ones(count)
 
     def push(self, command: Vector, volts: float, condition: Condition) -> Vector:
         design = self._design
@@ -38,11 +40,14 @@ class Thrusters:
         closing = -math.expm1(-design.step_s / design.lag_s)
         self.spin += (wanted * (volts / NOMINAL_V) ** 0.7 - self.spin) * closing
         thrust = np.abs(self.spin) ** design.exponent * np.where(self.spin < 0, -design.reverse, 1.0)
-        return self._layout @ (design.thrust_n * (self._uneven * condition.thrusts) * thrust)
+        thrust *= design.thrust_n * (self._uneven * condition.thrusts) * self.immersion
+        force: Vector = self._layout @ thrust
+        return force
 
     def amps(self, condition: Condition) -> float:
         spin = np.abs(self.spin)
-        return self._design.amps * float((self._uneven * condition.draws) @ (0.1 * spin + 0.9 * spin**2.6))
+        loads = 0.1 * spin + 0.9 * spin**2.6 * self.immersion
+        return self._design.amps * float((self._uneven * condition.draws) @ loads)
 
 
 class Fins:

@@ -19,6 +19,8 @@ class HoveringPilot:
         effects *= np.abs(effects).max(axis=1, keepdims=True) > 0.07
         self._mixer = np.linalg.pinv(effects) / design.thrust_n
         self._gains, self._integral_gains = np.array([design.gains, design.integral_gains])
+        # It is tuned to the vehicle without a load.
+        self._inertia = vehicle.body.inertia.copy()
         self._stick, self._wanted, self._integral = np.zeros((3, 6))
         self._depth_m, self._heading, self._next_s = vehicle.body.depth_m, vehicle.body.yaw, 0.0
 
@@ -26,7 +28,9 @@ class HoveringPilot:
         design, body = self._vehicle.design, self._vehicle.body
         if t >= self._next_s:
             self._choose(t)
-        self._stick += 0.15 * (self._wanted - self._stick)
+        taken = self._vehicle.sticks
+        wanted = self._wanted if taken is None else np.multiply(taken, design.sticks)
+        self._stick += 0.15 * (wanted - self._stick)
         ahead, aside, sink, roll, pitch, turn = self._stick.tolist()
         depth_m, step_s = self._vehicle.sensed_depth_m, design.step_s
         self._depth_m = min(max(self._depth_m + step_s * sink, depth_m - 0.5, 1.0), depth_m + 0.5)
@@ -34,7 +38,7 @@ class HoveringPilot:
         rates = [0, 0, sink + self._depth_m - depth_m, 3 * (roll - body.roll), 3 * (pitch - body.pitch)]
         error = np.array([*rates, turn + 2 * (self._heading - body.yaw)]) - body.speed
         self._integral = (self._integral + step_s * error).clip(-0.6, 0.6)
-        force = body.inertia * (error + self._integral_gains * self._integral) * self._gains
+        force = self._inertia * (error + self._integral_gains * self._integral) * self._gains
         force[:2] = ahead * design.thrust_n, aside * design.thrust_n
         command: Vector = (self._mixer @ force + design.hover).clip(design.least, 0.9)
         # As autopilots do, it starts each motor just short of its dead band.

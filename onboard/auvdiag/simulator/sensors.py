@@ -46,7 +46,7 @@ class Sensors:
             "voltage": round(vehicle.volts + 0.01 * volts, 2),
             "current": round(vehicle.amps + (0.05 + 0.02 * vehicle.amps) * amps, 2),
             "speed": round(float(body.speed[0]) + self._optional.normal(0, 0.01), 3),
-            "armed": True,
+            "armed": vehicle.armed,
         }
         states = vehicle.thrusters.spin.tolist() + vehicle.fins.angle.tolist()
         for index, command in enumerate(vehicle.command.tolist()):

@@ -1,7 +1,7 @@
 """A vehicle put together: a body, its effectors and its battery, among the disturbances."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,15 +26,22 @@ class Vehicle:
         self.condition, self.amps = Condition(self._count, (), 0.0), HOTEL_A
         # The thrusters' commands, then the fins'.
         self.command = np.zeros(self._count + len(design.fins))
+        self.t, self.flow = 0.0, np.zeros(6)
+        # Situations add forces. They may also disarm the vehicle, or take the pilot's sticks.
+        self.contacts: list[Iterator[Vector]] = []
+        self.armed = True
+        self.sticks: tuple[float, ...] | None = None
 
     def fly(self, t: float, condition: Condition, steer: Callable[[float], Vector]) -> None:
         """Moves on by one sample."""
         design, body, around = self.design, self.body, self._around
-        self.condition = condition
+        self.t, self.condition = t, condition
         around.stir(t, body, condition.sizes["added_weight"] - condition.sizes["lost_weight"])
         for _ in range(design.substeps):
-            self.command, flow = steer(t), body.speed - around.water
-            force = self.thrusters.push(self.command[: self._count], self.volts, condition) + around.force
+            self.flow = flow = body.speed - around.water
+            outside = sum((next(contact, 0) for contact in self.contacts), around.force)
+            self.command = steer(t) if self.armed else np.zeros_like(self.command)
+            force = self.thrusters.push(self.command[: self._count], self.volts, condition) + outside
             if design.fins:
                 force += self.fins.push(self.command[self._count :], flow)
             body.advance(force, flow)
