@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.events import AutopilotReport
 from auvdiag.models.model import load_model
-from toy_vehicles import changed, raised, without
+from logs import changed, raised, without
 
 MODEL = Path(__file__).with_name("v2") / "finned-baseline.onnx"
 

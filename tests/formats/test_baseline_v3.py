@@ -6,7 +6,7 @@ import pytest
 
 from auvdiag import recordings
 from auvdiag.models.model import load_model
-from toy_vehicles import anomalies, changed, without
+from logs import anomalies, changed, without
 
 MODEL = Path(__file__).with_name("v3") / "finned-baseline.onnx"
 HEALTHY = list(recordings.samples(Path(__file__).with_name("v2") / "finned-healthy.csv.gz"))

@@ -10,7 +10,7 @@ from auvdiag.channels import ACCELERATIONS, ATTITUDE, RATES, wrapped
 from auvdiag.engine import learning, offline
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.simulator.quadrotor import dive
-from toy_vehicles import anomalies, changed, hovering, raised, torpedo, without, without_parts
+from logs import anomalies, changed, hovering, raised, torpedo, without, without_parts
 
 PWMS = ("pwm1", "pwm2", "pwm3", "pwm4")
 

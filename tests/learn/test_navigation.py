@@ -11,7 +11,7 @@ from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.simulator.quadrotor import FAULTS, dive
-from toy_vehicles import changed, without_parts
+from logs import changed, without_parts
 
 
 @pytest.fixture(scope="module")

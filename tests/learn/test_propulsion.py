@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from auvdiag import recordings
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.recordings import ReadOptions
-from toy_vehicles import diver, raised, torpedo
+from logs import diver, raised, torpedo
 
 
 @pytest.fixture(scope="module", params=[1.0, 5.0], ids=["1 Hz", "a row every 5 s"])
@@ -23,12 +23,12 @@ def test_a_healthy_finned_vehicle_raises_nothing(vehicle):
     assert raised(torpedo(600 * period_s, 5, period_s), model) == []
 
 
-def test_a_vehicle_that_is_driven_into_the_bottom_is_stuck(vehicle):
+def test_a_vehicle_that_is_driven_and_held_fast_is_stuck(vehicle):
     period_s, model = vehicle
     ((at, alarm),) = named(torpedo(130 * period_s, 5, period_s, aground_s=70 * period_s), model)
     assert (alarm.part, alarm.label, alarm.severity) == ("propulsion", "stuck", "critical")
     assert 70 < at / period_s < 90
-    assert abs(alarm.measured["depth trend"]) < alarm.expected["depth trend"] / 10
+    assert abs(alarm.measured["depth trend"]) < abs(alarm.expected["depth trend"]) / 10
 
 
 def test_a_vehicle_that_rests_with_its_motor_off_is_not_stuck(vehicle):

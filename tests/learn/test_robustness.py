@@ -4,7 +4,7 @@ import pytest
 from auvdiag.engine import offline
 from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.description import describe_baseline
-from toy_vehicles import anomalies, changed, diver, hovering, raised
+from logs import anomalies, changed, diver, hovering, raised
 
 
 def listing(degrees, from_s, to_s=1e9):
