@@ -35,7 +35,7 @@ class Thrusters:
         self.immersion = np.ones(count)
 
     def push(self, command: Vector, volts: float, condition: Condition) -> Vector:
-        design = self._design
+        design, command = self._design, condition.obeyed(command, self.spin)
         wanted = np.sign(command) * np.maximum(np.abs(command) - design.dead_band, 0) / (1 - design.dead_band)
         closing = -math.expm1(-design.step_s / design.lag_s)
         self.spin += (wanted * (volts / NOMINAL_V) ** 0.7 - self.spin) * closing

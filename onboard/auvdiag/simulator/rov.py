@@ -25,6 +25,8 @@ def dive(
     situations: Sequence[Situation] = (),
 ) -> Iterator[NavSample]:
     """Without end if `seconds` is None. Until the first fault or situation, a seed gives one dive."""
+    for fault in faults:
+        fault.check(len(design.thrusters))
     water, hands, optional, work = np.random.default_rng(seed).spawn(4)
     vehicle = Vehicle(design, water)
     pilot = (CruisingPilot if design.fins else HoveringPilot)(vehicle, hands)
@@ -36,7 +38,7 @@ def dive(
             return
         while waiting and waiting[0].at_s <= t:
             vehicle.contacts.append(waiting.pop(0).forces(vehicle, work))
-        vehicle.fly(t, Condition(len(design.thrusters), faults, t), pilot.steer)
+        vehicle.fly(t, Condition(len(design.thrusters), faults, t, seed), pilot.steer)
         yield NavSample(
             values=sensors.read(), t=t, seq=seq, at=t, pwm_stopped=design.pwm_stopped, absolute_pressure=True
         )

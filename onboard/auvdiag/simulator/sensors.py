@@ -39,12 +39,13 @@ class Sensors:
             inertial += self._shake()
         depth, pressure, volts, amps = noise[9:].tolist()
         depth_m, flicker_m = vehicle.sensed_depth_m, vehicle.condition.sizes["depth_flicker"]
+        sensed_a = vehicle.condition.current_scale * (vehicle.amps + (0.05 + 0.02 * vehicle.amps) * amps)
         readings: Readings = {
             "depth": round(depth_m + flicker_m + (0.002 + FLICKER * flicker_m) * depth, 3),
             "pressure": round(vehicle.air_hpa + HPA_PER_M * depth_m + 0.3 * pressure, 2),
             **dict(zip(INERTIAL, inertial.round(3).tolist(), strict=True)),
             "voltage": round(vehicle.volts + 0.01 * volts, 2),
-            "current": round(vehicle.amps + (0.05 + 0.02 * vehicle.amps) * amps, 2),
+            "current": round(sensed_a + vehicle.condition.sizes["current_offset"], 2),
             "speed": round(float(body.speed[0]) + self._optional.normal(0, 0.01), 3),
             "armed": vehicle.armed,
         }

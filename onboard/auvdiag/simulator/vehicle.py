@@ -23,7 +23,7 @@ class Vehicle:
         self.volts = self._rest_v = random.uniform(14.6, 16.4)
         self.air_hpa = random.uniform(990, 1035)
         self.body = Body(design, random.uniform(-math.pi, math.pi))
-        self.condition, self.amps = Condition(self._count, (), 0.0), HOTEL_A
+        self.condition, self.amps = Condition(self._count), HOTEL_A
         # The thrusters' commands, then the fins'.
         self.command = np.zeros(self._count + len(design.fins))
         self.t, self.flow = 0.0, np.zeros(6)
