@@ -19,8 +19,8 @@ def test_the_alarms_the_dive_and_the_wiring_are_read(load):
     state = load()
     parts = {alarm.label: alarm.holds for alarm in state.every().values() if alarm.source == "parts"}
     assert parts == {"no_thrust": True, "depth_sensor_bias": False}
-    assert state.dive.parts == ("thruster2",) and state.dive.buoyancy
-    assert state.dive.shares["pwm2"] == pytest.approx((0, 0), abs=0.2)
+    assert state.dive.parts == ("thruster2",)
+    assert state.dive.figures["buoyancy"] == pytest.approx((0.0067, 0.0126), abs=1e-4)
     assert state.wiring[1].directions["pwm3"] == -1
 
 

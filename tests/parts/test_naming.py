@@ -3,7 +3,6 @@ import random
 from itertools import pairwise
 
 import msgspec
-import numpy as np
 import onnx
 import pytest
 from msgspec import structs
@@ -12,10 +11,10 @@ from auvdiag.engine import offline, snapshot
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.evaluation.conditions import at_default_rates
 from auvdiag.events import Control
-from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.save import assemble
 from auvdiag.settings import Thruster
 from auvdiag.simulator.rov import Design, Fault, dive
+from auvdiag.vehicle.parameters import Vehicle
 from hovering import ONSET_S, Flown, edited, model, setup_of
 
 DEAD = Fault("no_thrust", ONSET_S, thruster=2)
@@ -156,12 +155,11 @@ def test_twin_thrusters_that_nothing_tells_apart_are_both_named():
     """A second output drives a copy of thruster 2, and the two share its work."""
     own = model()
     stored = msgspec.to_builtins(own.card.parts)
-    stored["thrusters"] += ("pwm9",)
+    stored["effectors"][0]["channels"] += ("pwm9",)
     for each in (*stored["responses"], stored["buoyancy"]):
         first, half, *rest = each["effects"]
         each["effects"] = (first, half / 2, *rest, half / 2)
-        each["covariance"] = (1e-6 * np.eye(9)).tolist()
-    card = structs.replace(own.card, parts=msgspec.convert(stored, Parts))
+    card = structs.replace(own.card, parts=msgspec.convert(stored, Vehicle))
     halved = dive(110, seed=3, faults=[Fault("weak_thrust", ONSET_S, 2, 0.5)])
     samples = edited(halved, lambda t, values: {"pwm9": values["pwm2"]})
     said = offline.diagnose(samples, assemble(onnx.load_from_string(own.graph), card))

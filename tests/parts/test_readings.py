@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auvdiag.models.parts.battery import Battery
-from auvdiag.models.parts.depth_step import DepthStep
-from auvdiag.models.parts.grid import Grid
+from auvdiag.vehicle.grid import Grid
+from auvdiag.vehicle.parts.battery import Battery
+from auvdiag.vehicle.parts.depth import DepthStep
 
 
 @given(st.lists(st.floats(0.002, 3.0), min_size=3, max_size=60))
@@ -33,7 +33,7 @@ def offset(depth_at, rate_hz=10):
     step, chance = DepthStep(), random.Random(0)
     step.feel(0.1)
     for index in range(30 * rate_hz):
-        step.add(index / rate_hz, {"depth": depth_at(index / rate_hz) + chance.gauss(0, 0.003)})
+        step.hear(index / rate_hz, {"depth": depth_at(index / rate_hz) + chance.gauss(0, 0.003)})
     return step.offset_m
 
 

@@ -90,4 +90,4 @@ def test_that_a_condition_has_ended_is_stored_and_its_return_is_raised(tmp_path)
 def test_a_healthy_dive_is_written_about_once_a_minute(tmp_path):
     run(tmp_path, flown(Fault("no_power", 1e9)))
     store = AlarmStore(tmp_path)
-    assert store.load().dive.buoyancy and store._serial <= 4
+    assert store.load().dive.figures["buoyancy"] and store._serial <= 4

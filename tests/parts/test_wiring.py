@@ -13,8 +13,8 @@ from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.events import AutopilotReport
 from auvdiag.learn.anomaly.navigation import learn_navigation
-from auvdiag.models.parts.parameters import Wiring
 from auvdiag.simulator.rov import Design, Fault, dive
+from auvdiag.vehicle.parameters import Wiring
 from hovering import Flown, edited, healthy, setup_of
 
 SIX = Design("six")
@@ -110,7 +110,7 @@ def test_logs_from_before_and_after_a_rewiring_teach_one_vehicle():
     late = said(second[100].at, MOVED, pwm11=-1)
     model = learn_navigation([[said(), *first], [*second[:100], late, *second[100:]]])
     assert model.card.parts.wiring == Wiring(MOTORS, FORWARD)
-    assert model.card.parts.thrusters == tuple(MOTORS)
+    assert model.card.parts.commands == tuple(MOTORS)
     for events in ([said(), *samples()], [said(pwm3=-1), *mirrored(samples())]):
         status = [body for topic, body in offline.diagnose(events, model) if topic == "status"][-1]
         assert (status.alarms, status.streams["parts"].state) == ([], "ok")

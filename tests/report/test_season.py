@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from auvdiag.events import NavSample
-from auvdiag.report.estimates import worn_thrusters
 from auvdiag.report.season import season_of, write_csv
 from auvdiag.report.trends import find_trend
 from auvdiag.report.watched import Watched
@@ -79,12 +78,3 @@ def test_the_table_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
     with (tmp_path / "s.csv").open(encoding="utf-8", newline="") as file:
         rows = [(row["file"], row["verdict"], row["roll_trim_deg"]) for row in csv.DictReader(file)]
     assert rows == [("'=1+1,\\n.csv", "no alarm", "-3.5"), ("dive", "warning alarm: É", "")]
-
-
-@pytest.mark.parametrize(
-    ("shares", "worn"),
-    [([1, 0.8, 1, 1, 0.9], False), ([1, 0.9, 0.9, 0.9, 1, 1, 1], True), ([0.9], True), ([0.98, 0.97], False)],
-)
-def test_only_a_thruster_that_keeps_reading_low_is_measured_again(shares, worn):
-    dives = [{"port_thrust_share": share, "aft_thrust_share": 1.0, "buoyancy": 0.0} for share in shares]
-    assert worn_thrusters([{}, *dives]) == ({"port"} if worn else set())

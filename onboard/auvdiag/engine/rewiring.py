@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from auvdiag.channels import PWMS
 from auvdiag.events import AutopilotReport, NavSample
-from auvdiag.models.parts.parameters import Wiring
+from auvdiag.vehicle.parameters import Wiring
 
 # Where no profile says otherwise, an autopilot mirrors a command about this.
 CENTRE_US = 1500.0

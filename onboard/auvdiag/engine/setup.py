@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from auvdiag.engine.monitors import parts
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.models.card import UNKNOWN_FAULT, Card
 from auvdiag.models.model import Model, load_model
 from auvdiag.settings import Settings
+from auvdiag.vehicle import parts
 
 PARTS = "parts"
 

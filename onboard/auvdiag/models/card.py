@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from auvdiag.models.parts.parameters import Parts
 from auvdiag.models.propulsion import Actuator, Propulsion
+from auvdiag.vehicle.parameters import Vehicle
 
 FORMAT = 3
 METADATA_KEY = "auvdiag"
@@ -82,7 +82,7 @@ class Card(Struct, frozen=True, kw_only=True):
     # For labels that have a threshold of their own, UNKNOWN_FAULT among them.
     thresholds: dict[str, Positive] = {}
     # What each command does to this vehicle, where a baseline's logs showed that.
-    parts: Parts | None = None
+    parts: Vehicle | None = None
     # For the checks that a vehicle makes way, and that its actuators follow their commands.
     propulsion: Propulsion | None = None
     actuators: tuple[Actuator, ...] = ()

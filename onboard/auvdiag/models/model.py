@@ -20,6 +20,7 @@ from auvdiag.models.features import View, extractor
 from auvdiag.models.marginal import WEIGHTS, Marginals
 from auvdiag.models.runtime import open_session
 from auvdiag.models.steps import has_stepped
+from auvdiag.vehicle.parameters import upgraded
 
 BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
@@ -152,7 +153,10 @@ def _read_card(metadata: dict[str, str], where: object) -> Card:
         version = msgspec.json.decode(metadata[METADATA_KEY], type=Versioned).format
         if version > FORMAT:
             raise FileError(where, f"model format {version} is newer than this release reads ({FORMAT})")
-        return msgspec.json.decode(metadata[METADATA_KEY], type=Card)
+        stored = msgspec.json.decode(metadata[METADATA_KEY])
+        if isinstance(stored.get("parts"), dict):
+            stored["parts"] = upgraded(stored["parts"])
+        return msgspec.convert(stored, Card)
     except msgspec.DecodeError as error:
         raise FileError(where, f"bad metadata: {error}") from error
     except RecursionError:

@@ -49,23 +49,11 @@ def replay_all(
 def replay_season(
     missions: Sequence[Mission], choices: Choices, html: bool, jobs: int, dask: str | None
 ) -> list[Outcome]:
-    """In order of date, if all have one. If a thruster is worn, the dives that judged it are run again."""
-    from auvdiag.report.estimates import THRUST, remeasured, worn_thrusters
-
-    missions, choices = _portable(missions, choices, dask)
-    dives = list(
-        zip(missions, replay_all(missions, choices, Wanted(html=html, wear=True), jobs, dask), strict=True)
-    )
-    if all(each.summary.clock.start or each.summary.error for _, each in dives):
-        dives.sort(key=lambda dive: dive[1].summary.clock.start_utc_s or math.inf)
-    worn = worn_thrusters([each.wear for _, each in dives])
-    again = [dive for dive in dives if any(name + THRUST in dive[1].wear for name in worn)]
-    work = [(Player(mission, choices), worn) for mission, _ in again]
-    for index, figures in as_finished(remeasured, work, jobs, dask) if work else ():
-        wear = again[index][1].wear
-        # A thruster that was too idle to judge stays without a figure.
-        wear |= {name: figures[name] for name in wear.keys() & figures.keys()}
-    return [each for _, each in dives]
+    """In order of date, if all have one."""
+    dives = replay_all(missions, choices, Wanted(html=html, wear=True), jobs, dask)
+    if all(each.summary.clock.start or each.summary.error for each in dives):
+        dives.sort(key=lambda dive: dive.summary.clock.start_utc_s or math.inf)
+    return dives
 
 
 def _portable(

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from auvdiag.channels import MAX_CHANNELS, SURFACE_M
 from auvdiag.events import Event, NavSample, VibPacket
 from auvdiag.messages import AlarmChange, Diagnosis, Message, PartsDiagnosis, PartStatus, thruster_of
-from auvdiag.models.parts.estimator import BLOCK_S
 from auvdiag.replay.summary import plain
 from auvdiag.report.series import Doubles, Lane, Series
 from auvdiag.report.vibration import Vibration
 from auvdiag.report.words import reason_text
 from auvdiag.settings import MAX_THRUSTERS
+from auvdiag.vehicle.parts.part import BLOCK_S
 
 BATCH = 4096
 # A reading takes up to 6 bytes of a page, which should stay under 3 MB.

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from auvdiag.channels import PWMS
-from auvdiag.engine.monitors.parts import LABELS
 from auvdiag.engine.setup import PARTS, Setup
 from auvdiag.models.card import UNKNOWN_FAULT, Card
+from auvdiag.vehicle.effectors import Thrusters
+from auvdiag.vehicle.parts import LABELS
 
 
 class Watched(NamedTuple):
@@ -20,8 +21,9 @@ class Watched(NamedTuple):
         cards = setup.cards()
         parts = cards[PARTS].parts if PARTS in cards else None
         named = {each.channel: each.name for each in setup.settings.thruster}
-        commands = parts.thrusters if parts else PWMS
-        thrusters = {named.get(name) or f"thruster{PWMS.index(name) + 1}": name for name in commands}
+        thrusters = {
+            named.get(name) or Thrusters.part(name): name for name in (parts.commands if parts else PWMS)
+        }
         stated = [parts.pwm_stopped if parts else setup.settings.sensors.pwm_stopped]
         stated += [card.pwm_stopped for card in cards.values()]
         return cls(cards, thrusters, next((each for each in stated if each is not None), None))

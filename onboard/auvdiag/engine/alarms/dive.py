@@ -13,10 +13,7 @@ class Dive(Struct, frozen=True, kw_only=True):
     # When they were noted, on the receiver's clock and on the sender's.
     at: float
     t: float
-    # The lift with which the dive began and its standard deviation, in vertical thrusters.
-    buoyancy: tuple[float, float] | None
-    depth_offset_m: float
+    # By part: such as the lift with which the dive began, or the depth sensor's offset.
+    figures: dict[str, tuple[float, ...]]
     # The alarmed parts whose fault these figures show, and which can so be seen to work again.
     parts: tuple[str, ...]
-    # By channel, each alarmed thruster's shares of its healthy thrust and current.
-    shares: dict[str, tuple[float, float]]

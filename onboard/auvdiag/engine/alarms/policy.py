@@ -5,28 +5,20 @@ from typing import NamedTuple
 from auvdiag.messages import Severity
 from auvdiag.models.card import UNKNOWN_FAULT, Card
 from auvdiag.settings import Alarms, Label
+from auvdiag.vehicle.parts import LABELS
 
 # With the first paper's costs, severe propeller damage is critical and slight damage a warning.
 CRITICAL_COST = 0.8
 WARNING_COST = 0.4
 UNNAMED = ("anomaly", UNKNOWN_FAULT)
 
-ADVICE = {
-    "added_weight": "Check buoyancy, and look for a leak or a snagged load.",
-    "depth_sensor_bias": "Distrust the depth, keep clear of the bottom, and zero the sensor at the surface.",
+ADVICE = {name: label.advice for name, label in LABELS.items()} | {
     "propeller_severe": "Abort the dive and surface.",
     "propeller_slight": "Reduce thrust, and inspect the propellers after the dive.",
     "entangled": "Stop this thruster and clear it.",
     "loose_mount": "Reduce this thruster's speed, and check its bolts.",
     "unbalance": "Reduce this thruster's speed, and inspect its blades.",
     "two_blade_unbalance": "Reduce this thruster's speed, and inspect its blades.",
-    "no_thrust": "End the dive on the other thrusters, then check its propeller, cable and speed controller.",
-    "weak_thrust": "Spare this thruster, and inspect its propeller after the dive.",
-    "fouled": "Stop this thruster before it overheats, end the dive and clear it.",
-    "reversed": "Stop this thruster, then check its direction setting, wiring and propeller.",
-    "no_power": "Recover the vehicle, then check the kill switch, the fuse and the motors' supply.",
-    "lost_weight": "Look for dropped ballast or payload, or a tether that pulls upward.",
-    "high_resistance": "Use less thrust and head back, then check the battery and its connectors.",
     UNKNOWN_FAULT: "Reduce speed, and inspect the vehicle: the nearest label is only a hint.",
     "anomaly": "Check the channels named, and consider ending the dive.",
 }

@@ -8,7 +8,7 @@ from auvdiag.channels import CHANNELS
 from auvdiag.engine.alarms.dive import Dive
 from auvdiag.engine.alarms.wording import headline
 from auvdiag.messages import Alarm
-from auvdiag.models.parts.parameters import Wiring
+from auvdiag.vehicle.parameters import Wiring
 
 
 class AlarmState(Struct):

@@ -9,8 +9,8 @@ from auvdiag.channels import PWMS, is_running
 from auvdiag.engine.context import Context
 from auvdiag.learn.parts.stretches import Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
-from auvdiag.models.parts.battery import high_ohms
-from auvdiag.models.parts.parameters import Parts, Wiring
+from auvdiag.vehicle.parameters import Vehicle, Wiring
+from auvdiag.vehicle.parts.battery import high_ohms
 
 Note = tuple[str, str]
 # With less diving than this, some thruster has probably not shown all that it does.
@@ -45,7 +45,7 @@ class PartsLearner:
                 time_s, readings, context.armed is not False and context.submerged is not False
             )
 
-    def finish(self) -> tuple[Parts | None, list[Note]]:
+    def finish(self) -> tuple[Vehicle | None, list[Note]]:
         """The model, if the logs can teach one, and headed lines on what it can and cannot name."""
         if not self._outputs:
             return None, [("cannot", "name parts: the logs hold no thrust commands (pwm1 and on)")]
@@ -56,9 +56,9 @@ class PartsLearner:
             return None, [("cannot", f"name parts: {error}")]
         return structs.replace(parts, wiring=self._wiring), list(self._notes(parts, dark))
 
-    def _notes(self, parts: Parts, dark: list[str]) -> Iterator[Note]:
-        axes = {response.axis for response in parts.responses}
-        numbers = ", ".join(str(PWMS.index(name) + 1) for name in parts.thrusters)
+    def _notes(self, parts: Vehicle, dark: list[str]) -> Iterator[Note]:
+        axes = set(parts.axes)
+        numbers = ", ".join(str(PWMS.index(name) + 1) for name in parts.commands)
         fouled = ", fouled" * ("current" in axes)
         yield "names", f"thrusters {numbers}: no_thrust, weak_thrust{fouled}, reversed"
         if "current" in axes:
@@ -76,7 +76,7 @@ class PartsLearner:
                 f"name {', '.join(dark)}: it draws next to no current in these logs, so check it now",
             )
         if others := [
-            name for name in PWMS if name in self._outputs and name not in (*parts.thrusters, *dark)
+            name for name in PWMS if name in self._outputs and name not in (*parts.commands, *dark)
         ]:
             yield (
                 "cannot",

@@ -1,96 +1,134 @@
-"""What frames have in common, for whatever the logs leave open. Enough data outweighs all of it.
+"""The frame: which thrusters push on each axis, and which way. It is the prior on their effects.
 
 A mixer ties the commands together, and an autopilot moves some only against disturbances, so regression alone
-cannot give every thruster's effect.
+cannot give each thruster's effect. But on one axis, each thruster pushes about as hard as the others, one way
+or the other, or hardly at all. These patterns of signs are nearly orthogonal, and the mixer commands them.
 """
 
 import functools
 import itertools
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from auvdiag.models.parts.grid import Array
+from auvdiag.estimation.store import Array
+from auvdiag.vehicle.hull import Axis, Terms
 
-# A combination of thrusters that is never commanded, such as two against each other, does nothing, within
-# this share of what the others do. It counts as never commanded below this share of their mean power.
-UNCOMMANDED, LEAST_POWER = 0.05, 0.003
-# One that was found to have an effect is held only as firmly as this chi-squared.
-RELEASE = 4.0
-# On one axis, each thruster pushes about as hard as the strongest, one way or the other, or hardly at all.
-ASYMMETRY = 0.15
+TURNS: tuple[Axis, ...] = ("roll", "pitch", "yaw")
+PUSHES: tuple[Axis, ...] = ("surge", "sway", "heave")
 # The patterns number 3 to the power of the thrusters. Larger frames do without.
-MAX_SYMMETRIC = 9
+MAX_THRUSTERS = 10
+# What each axis's best pattern is worth, in the order of the search. Pilots seldom move sideways.
+WORTH: dict[Axis, float] = {"yaw": 1.0, "heave": 1.0, "surge": 1.0, "roll": 1.0, "pitch": 1.0, "sway": 0.3}
+# Any pattern is worth this much more than none, less this times each squared cosine with another.
+ANY, OVERLAP = 0.2, 2.0
+# A combination of thrusters with under this share of the commands' mean power counts as never commanded.
+LEAST_POWER = 0.02
+# An autopilot holds an axis level if its turning explains this share of some pattern's changes of command.
+LEVELLED = 0.25
+# The search keeps this many choices for the axes so far.
+BEAM = 40
+# Standard deviations as shares of an axis's effect: of each thruster about its pattern, and of a turn that
+# a push gives because it acts off centre.
+ASYMMETRY, OFF_CENTRE = 0.1, 0.3
+# An autopilot that answers between two readings hides what its thrusters do to roll and pitch. Those have at
+# least this share of the effect on yaw, since arms and inertias are alike on a small vehicle.
+LEAST_TILT = 0.5
 # Thrusters of one vehicle draw the same current within about this share, unless one is plainly different.
-CURRENT_SPREAD = 0.06
-# An autopilot holds an axis if this share of its changes of command answer the turning. A pattern that
-# matches those answers gains these log odds.
-ANSWERED, ALONG = 0.1, 8.0
+CURRENT_SD = 0.06
+
+Patterns = dict[Axis, Array]
 
 
-def levelling(command_changes: Array, rate_changes: Array, tilt_changes: Array) -> Array | None:
-    """The thrusters' signs and shares on an axis, if the autopilot answers its turning with them.
+class Evidence(NamedTuple):
+    """The normal equations of a regression on the thrusters: information × effects = score."""
 
-    This shows even where the autopilot holds the axis so still that the effect itself cannot be measured.
-    """
+    information: Array
+    score: Array
+
+
+def find_patterns(evidence: Mapping[Axis, Evidence], command_changes: Array, term_changes: Terms) -> Patterns:
+    """By a beam search. An axis that the frame cannot drive, as pitch on many, has none."""
+    if command_changes.shape[1] > MAX_THRUSTERS:
+        return {}
+    signs = _sign_patterns(command_changes.shape[1])
+    units = signs / np.linalg.norm(signs, axis=1, keepdims=True)
     # Calm steps count most, so that the pilot's manoeuvres do not drown the autopilot's small answers.
     stir = np.linalg.norm(command_changes, axis=1, keepdims=True)
     weights = (stir > 0) / (stir + np.median(stir) + 1e-9)
-    causes, answers = np.column_stack([rate_changes, tilt_changes]) * weights, command_changes * weights
-    causes /= np.abs(causes) + 3 * np.abs(causes).mean(axis=0) + 1e-12
-    gains = -np.linalg.lstsq(causes, answers)[0].sum(axis=0)
-    direction = gains / (np.linalg.norm(gains) + 1e-12)
-    answer = answers @ direction
-    left = answer - causes @ np.linalg.lstsq(causes, answer)[0]
-    return direction if left @ left < (1 - ANSWERED) * (answer @ answer) else None
+    changes = command_changes * weights
+    merits = {
+        axis: _merit(units, each)[0] for axis, each in evidence.items() if axis not in ("roll", "pitch")
+    }
+    directions = {axis: each.score for axis, each in evidence.items()}
+    if "sink" in merits:
+        merits["heave"] = (merits["sink"] + merits.get("heave", merits["sink"])) / 2
+        directions.setdefault("heave", directions["sink"])
+    # The autopilot's answers show roll and pitch even where it holds them too still to measure an effect.
+    tilts: dict[Axis, tuple[Array, Array]] = {
+        "roll": (term_changes["p"], term_changes["down_y"]),
+        "pitch": (term_changes["q"], -term_changes["down_x"]),
+    }
+    for axis in tilts.keys() & evidence.keys():
+        causes = np.column_stack(tilts[axis]) * weights
+        causes /= np.abs(causes) + 3 * np.abs(causes).mean(axis=0) + 1e-12
+        merit, explained = _merit(units, Evidence(changes.T @ changes, changes.T @ np.linalg.qr(causes)[0]))
+        if explained > LEVELLED:
+            merits[axis], directions[axis] = merit, -np.linalg.lstsq(causes, changes)[0].sum(axis=0)
+    powers, combinations = np.linalg.eigh(changes.T @ changes)
+    uncommanded = (units @ combinations) ** 2 @ (1 / (1 + (powers / powers.mean() / LEAST_POWER) ** 2))
+
+    beam: list[tuple[float, dict[Axis, int]]] = [(0.0, {})]
+    for axis in filter(merits.__contains__, WORTH):
+        for total, chosen in beam.copy():
+            overlap = uncommanded + ((units @ units[[*chosen.values()]].T) ** 2).sum(axis=1)
+            gains = WORTH[axis] * merits[axis] + ANY - OVERLAP * overlap
+            beam += [
+                (total + gains.item(it), chosen | {axis: it}) for it in np.argsort(-gains)[:BEAM].tolist()
+            ]
+        beam = sorted(beam, key=lambda it: -it[0])[:BEAM]
+    found = {axis: signs[it] * np.sign(signs[it] @ directions[axis]) for axis, it in beam[0][1].items()}
+    return found | ({"sink": found["heave"]} if "heave" in found else {})
 
 
-def uncommanded(command: Array, used: list[Array]) -> Array:
-    """[combination, thruster]: those that seem never to be commanded. Those in `used` are, however gently."""
-    power, directions = np.linalg.eigh(
-        command.T @ command + sum(np.outer(each, each) for each in used) * (command**2).mean() * len(command)
-    )
-    unused = power < LEAST_POWER * power.mean()
-    # There are only six ways to move.
-    unused[:-6] = True
-    return np.asarray(directions.T[unused])
-
-
-def without_effect(combinations: Array, found: Array, size: float) -> Array:
-    """A precision that holds their effects at zero, but lets go of one whose effect was `found` plain."""
-    return np.asarray(
-        combinations.T / ((UNCOMMANDED * size) ** 2 + (combinations @ found) ** 2 / RELEASE) @ combinations
-    )
-
-
-def symmetric(
-    information: Array, score: Array, size: float, most: float, answered: Array | None
+def effects_prior(
+    axis: Axis, patterns: Patterns, evidence: Evidence, largest: float, least: float
 ) -> tuple[Array, Array]:
-    """A prior's mean and covariance: the patterns of signs, each at its best size, by how well they fit."""
-    count = len(score)
-    if count > MAX_SYMMETRIC:
-        return np.zeros(count), most**2 * np.eye(count)
-    spread = (ASYMMETRY * size) ** 2 * np.eye(count)
-    blur = np.linalg.inv(np.eye(count) + information @ spread)
-    signs = _patterns(count)
-    firmness, pull = ((signs @ (blur @ information)) * signs).sum(axis=1) + most**-2, signs @ (blur @ score)
-    odds = (pull**2 / firmness - np.log(firmness)) / 2 - 0.5 * np.abs(signs).sum(axis=1)
-    sizes = pull / firmness
-    if answered is not None:
-        along = signs @ answered / np.sqrt(np.abs(signs).sum(axis=1))
-        odds += ALONG * along**2
-    weights = np.exp(odds - odds.max())
-    weights /= weights.sum()
-    mean = (weights * sizes) @ signs
-    return mean, (signs.T * (weights * (sizes**2 + 1 / firmness))) @ signs - np.outer(mean, mean) + spread
+    """Its mean and covariance. The `evidence` gives its size; or for an axis with no pattern, the `largest`."""
+    count, own = len(evidence.score), patterns.get(axis)
+    mean, covariance, size = np.zeros(count), ASYMMETRY**2 * np.eye(count), largest
+    if own is not None:
+        size = float(own @ evidence.score / (own @ evidence.information @ own + 1e-9))
+        along = np.outer(own, own) / (own @ own)
+        if size < least:
+            mean, size, covariance = least * own, least, covariance - (1 - 1e-4) * ASYMMETRY**2 * along
+        else:
+            covariance += 100 * along
+    for push in patterns.keys() & PUSHES if axis in TURNS else ():
+        covariance += (1.0 if own is None else OFF_CENTRE**2) * np.outer(patterns[push], patterns[push])
+    return mean, max(abs(size), 1e-3) ** 2 * covariance
 
 
-def alike_currents(found: Array) -> Array:
-    """A prior's covariance, which lets go of a thruster that was `found` far from the others."""
+def currents_covariance(found: Array) -> Array:
+    """Of the prior on the currents, which lets go of a thruster that was `found` far from the others."""
     usual = max(float(np.median(found)), 1e-3)
-    return np.asarray(100 * usual**2 + np.diag((CURRENT_SPREAD * usual) ** 2 + (found - usual) ** 2))
+    return np.asarray(100 * usual**2 + np.diag((CURRENT_SD * usual) ** 2 + (found - usual) ** 2))
+
+
+def _merit(units: Array, evidence: Evidence) -> tuple[Array, float]:
+    """Of each pattern, up to 1; and the most that any explains.
+
+    What a pattern explains cannot tell those that differ only in combinations that are seldom commanded. Its
+    alignment with the score can.
+    """
+    information, score = evidence
+    aligned = ((units @ score) ** 2).reshape(len(units), -1).sum(axis=1) + 1e-30
+    explained = aligned / (((units @ information) * units).sum(axis=1) + 1e-3 * information.diagonal().mean())
+    return (aligned / aligned.max() + 3 * explained / explained.max()) / 4, float(explained.max())
 
 
 @functools.cache
-def _patterns(count: int) -> Array:
+def _sign_patterns(count: int) -> Array:
     """One of each pair that differ only in their sign."""
     return np.array(list(itertools.product((-1.0, 0.0, 1.0), repeat=count))[: 3**count // 2])

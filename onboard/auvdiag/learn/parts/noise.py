@@ -1,12 +1,12 @@
-"""Fits the noise of each axis by the likelihood of a Kalman filter like the tracker's."""
+"""Fits the noise of each axis by the likelihood of the tracker's own filter."""
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from auvdiag.estimation.store import Array, Mask
 from auvdiag.learn.parts.regression import LEAST_NOISE
-from auvdiag.models.parts.grid import Array
-from auvdiag.models.parts.parameters import Noise
-from auvdiag.models.parts.tracker import FREEDOM, LASTING, surprise, weathered
+from auvdiag.vehicle.disturbance import Disturbances
+from auvdiag.vehicle.parameters import Noise
 
 # Each round tries every setting up and down by one of these factors' logarithms, and keeps the best moves.
 STRIDES = (2.0, 2.0, 1.5, 1.5, 1.0, 1.0, 0.5, 0.5)
@@ -16,48 +16,40 @@ MEMORY_RANGE = (1.0, 60.0)
 LEAST_MISFIT = 0.03
 
 
-def fit_noise(remainder: Array, change: Array, usable: NDArray[np.bool_], scale: float) -> Noise:
-    """Arrays are [stretch, step]; `change` is the squared change of the thrusters' effects."""
+def fit_noise(remainder: Array, causes: Array, usable: Mask, scale: float) -> Noise:
+    """Arrays are [stretch, step, ...]. `causes` are those of `activity`, the curve's errors and the hull's."""
     variance = scale**2
-    best = np.log([variance / 4, variance / 2, 10.0, variance / 100, *[3e-3, 3e-3, 1e-3, 1e-4] * 2])
+    best = np.log(
+        [variance / 4, variance / 2, 10.0, variance / 100, *[3e-3, 3e-3, 1e-3, 1e-4] * 2, 1e-3, 1e-2]
+    )
     floor = max(variance / 1000, LEAST_NOISE**2 / 10)
-    low = np.log([floor, floor, MEMORY_RANGE[0], floor, *[LEAST_MISFIT**2, 1e-8, 1e-8, 1e-8] * 2])
-    high = np.log([np.inf, np.inf, MEMORY_RANGE[1], np.inf, *[10] * 8])
+    low = np.log([floor, floor, MEMORY_RANGE[0], floor, *[LEAST_MISFIT**2, 1e-8, 1e-8, 1e-8] * 2, 1e-8, 1e-8])
+    high = np.log([np.inf, np.inf, MEMORY_RANGE[1], np.inf, *[10] * 10])
     moves = np.concatenate([np.zeros((1, len(best))), np.eye(len(best)), -np.eye(len(best))])
     for stride in STRIDES:
-        costs = _costs(np.exp(np.clip(best + stride * moves, low, high)), remainder, change, usable)
+        costs = _costs(np.exp(np.clip(best + stride * moves, low, high)), remainder, causes, usable)
         up, down = costs[1:].reshape(2, -1) - costs[0]
         # The least of a parabola through the three, damped since all the settings move at once.
         step = np.clip((down - up) / (2 * np.maximum(up + down, 1e-9)), -1.3, 1.3)
         best = np.clip(best + 0.7 * stride * step, low, high)
     white, disturbance, steps, drift, *growth = np.exp(best).tolist()
-    return Noise(white, disturbance, float(np.exp(-1 / steps)), drift, tuple(growth[:4]), tuple(growth[4:]))
+    figures = (white, disturbance, float(np.exp(-1 / steps)), drift, growth[:4], growth[4:8], *growth[8:])
+    return msgspec.convert(dict(zip(Noise.__struct_fields__, figures, strict=True)), Noise)
 
 
-def _costs(tried: Array, remainder: Array, change: Array, usable: NDArray[np.bool_]) -> Array:
+def _costs(tried: Array, remainder: Array, causes: Array, usable: Mask) -> Array:
+    """Minus twice the log likelihood of each setting that is tried. The filters are [setting, stretch]."""
     white, disturbance, steps, drift = tried.T[:4, :, None]
-    memory = np.exp(-1 / steps)
-    # The fading disturbance and the drifted level, with their variances and covariance.
-    fading, level, both, cost = np.zeros((4, len(tried), len(remainder)))
-    fading_var = disturbance / (1 - memory**2) + both
-    level_var = both + np.var(remainder[usable]) + LEAST_NOISE**2
-    weather = 1 + both
-    for left, changed, used in zip(remainder.T, change.transpose(1, 2, 0), usable.T, strict=True):
-        fresh, noise = (
-            weather * disturbance + tried[:, 8:] @ changed,
-            weather * white + tried[:, 4:8] @ changed,
-        )
-        fading, both = fading * memory, both * memory
-        fading_var, level_var = fading_var * memory**2 + fresh, level_var + drift
-        error, spread = left - fading - level, fading_var + 2 * both + level_var + noise
-        squared = error**2 / spread
-        cost += used * (np.log(spread) + (FREEDOM + 1) * np.log1p(squared / FREEDOM))
-        weather = np.where(used, weathered(weather, squared), weather)
-        extra = spread * surprise(squared)
-        lasting = used * extra * LASTING
-        fading_var, level_var = fading_var + lasting / 2, level_var + lasting / 2
-        to_fading, to_level, weight = fading_var + both, level_var + both, used / (spread + extra)
-        fading, level = fading + to_fading * weight * error, level + to_level * weight * error
-        fading_var, level_var = fading_var - to_fading**2 * weight, level_var - to_level**2 * weight
-        both = both - to_fading * to_level * weight
-    return np.asarray(cost.sum(axis=1))
+    memory, found = np.exp(-1 / steps), Disturbances((), (len(tried), len(remainder)), {})
+    found.filter.restart("level", np.var(remainder[usable]) + LEAST_NOISE**2)
+    found.filter.restart("fading", disturbance / (1 - memory**2))
+    transition, jacobian = np.array([np.ones_like(memory), memory]), np.ones_like(found.filter.mean)
+    process, scale, cost = drift * jacobian, found.noise_scale, np.zeros(len(tried))
+    for left, cause in zip(np.where(usable, remainder, np.nan).T, causes.transpose(1, 2, 0), strict=True):
+        *_, curve, hull = cause
+        process[found.filter.index["level"]] = drift + tried[:, 12:13] * curve
+        process[found.filter.index["fading"]] = scale * disturbance + tried[:, 8:12] @ cause[:4]
+        noise = scale * white + tried[:, 4:8] @ cause[:4] + tried[:, 13:] * hull
+        step = found.step(left, jacobian, transition, process, noise)
+        cost += (step.log_variance + step.deviance).sum(axis=1)
+    return cost

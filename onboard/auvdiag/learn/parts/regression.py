@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from auvdiag.estimation.store import Array, Mask
 from auvdiag.learn.parts import frame
-from auvdiag.models.parts.grid import Array
-from auvdiag.models.parts.parameters import Axis
-from auvdiag.models.parts.physics import AXES, STEP_S, TERMS, TERMS_OF, Commands
+from auvdiag.vehicle.effectors import Thrusters
+from auvdiag.vehicle.hull import TERMS_OF, Axis, Terms
+from auvdiag.vehicle.prediction import Readings
+from auvdiag.vehicle.steps import STEP_S
 
 # Steps of the past from which an axis's remainder is predicted, to whiten it. Two can hold a swell.
 ORDER = 2
@@ -17,7 +19,7 @@ ORDER = 2
 # timing, which would make the effects too small. On the other axes, the autopilot's answers would.
 CURRENT_SPACING = 3.0
 # Of the Student's t by which bumps and tugs are discounted.
-FREEDOM = 4.0
+DEGREES_OF_FREEDOM = 4.0
 # A change of thrust is an outlier only if the response misses by much more than this share of it.
 LOOSE = 0.5
 # However many steps there are, they err alike, and give an axis's strongest response no better than this
@@ -37,26 +39,32 @@ USUAL_TURN, USUAL_PUSH = 10.0, 2.0
 class Steps:
     """Stretches of healthy diving, all of one length: arrays are [stretch, row or step, ...]."""
 
-    command: Commands
-    supplied: Array
-    measured: Array
-    terms: Array
-    # [stretch, step, axis]
-    usable: NDArray[np.bool_]
-    gaps_s2: Array
-    # [stretch, step]: under way, with every command known.
-    commanded: NDArray[np.bool_]
+    # With the curves that the search starts from.
+    thrusters: Thrusters
+    rows: Array
+    # The commands, as shares of full.
+    readings: Readings
+    measured: dict[Axis, Array]
+    terms: Terms
+    usable: dict[Axis, Mask]
+    gaps_s2: dict[Axis, Array]
+    # Under way, with every command known.
+    commanded: Mask
+
+    @property
+    def commands(self) -> Array:
+        return self.readings.blend(self.readings.ends)
 
 
 class Regression:
     """Each `fit` uses the whitening, the weights and the prior that the last `settle` left."""
 
-    def __init__(self, axis: Axis, steps: Steps, uncommanded: Array, answered: Array | None) -> None:
-        self.axis, self._uncommanded, self._answered = axis, uncommanded, answered
-        self.usable = steps.usable[..., AXES.index(axis)]
-        self.measured = np.where(self.usable, steps.measured[..., AXES.index(axis)], 0.0)
-        self.count = count = steps.command.value.shape[-1]
-        gap_s = float(np.sqrt(np.mean(steps.gaps_s2[..., AXES.index(axis)][self.usable])))
+    def __init__(self, axis: Axis, steps: Steps) -> None:
+        self.axis = axis
+        self.usable = steps.usable[axis]
+        self.measured = np.where(self.usable, steps.measured[axis], 0.0)
+        self.count = count = len(steps.thrusters.channels)
+        gap_s = float(np.sqrt(np.mean(steps.gaps_s2[axis][self.usable])))
         self._spacing = max(1, round(CURRENT_SPACING * gap_s / STEP_S)) if axis == "current" else 1
         self._whole = np.all([self._earlier(self.usable, lag) for lag in range(ORDER + 1)], axis=0)
         self._whitening = np.array([1.0, -0.8, *[0.0] * (ORDER - 1)])
@@ -66,10 +74,10 @@ class Regression:
         self._trust = self._sway = 1.0
         names = TERMS_OF[axis]
         self._damping = np.array([False] * count + [name in DAMPING.get(axis, ()) for name in names])
-        self._expected = np.zeros(count + len(names))
-        self._firmness = np.diag([0.0] * count + [(name != "one") / TERM_SPREAD**2 for name in names])
+        self._prior_mean = np.zeros(count + len(names))
+        self._prior_precision = np.diag([0.0] * count + [(name != "one") / TERM_SPREAD**2 for name in names])
         self._usual = USUAL_TURN if axis in DAMPING else USUAL_PUSH
-        self._expect(np.ones(count) * 100 * self._usual)
+        self._expect(np.ones(count) * self._usual * (100 if axis == "current" else 1))
 
     @property
     def effects(self) -> Array:
@@ -78,7 +86,7 @@ class Regression:
     @property
     def remainder(self) -> Array:
         left = self.measured - self.efforts @ self.effects - self.terms @ self.coefficients[self.count :]
-        return np.where(self.usable, left, 0.0)
+        return np.asarray(np.where(self.usable, left, 0.0))
 
     def fit(self, efforts: Array) -> Array:
         """Returns the errors, whitened, weighted and scaled."""
@@ -89,19 +97,18 @@ class Regression:
             weighted @ inputs + 1e-9 * np.eye(len(weighted)),
             weighted @ self._target,
         )
-        information = self._information + self._firmness
-        score = self._score + self._firmness @ self._expected
+        information, score = self._information + self._prior_precision, self._score
+        score = score + self._prior_precision @ self._prior_mean
         for _ in range(2):
             wrong = self._damping & (np.linalg.solve(information, score) > 0)
             information[wrong, wrong] *= 1e6
             self._information[wrong, wrong] *= 1e6
-        self.covariance = np.linalg.inv(information)
-        self.coefficients = self.covariance @ score
+        self.coefficients = np.linalg.solve(information, score)
         return np.asarray(np.sqrt(self._weights * self._trust) * (self._target - inputs @ self.coefficients))
 
-    def settle(self, efforts: Array, terms: Array, is_mature: bool) -> None:
-        """Fits, and renews what the next fit rests on. Symmetry is sought once the fit `is_mature`."""
-        self.terms = terms[..., [TERMS.index(name) for name in TERMS_OF[self.axis]]]
+    def settle(self, efforts: Array, terms: Terms, patterns: frame.Patterns, least: float) -> None:
+        """Fits, and renews what the next fit rests on. The axis's own pattern has at `least` this effect."""
+        self.terms = np.stack([terms[name] for name in TERMS_OF[self.axis]], axis=-1)
         self._prepare()
         self.fit(efforts)
         remainder, root = self.remainder, np.sqrt(self._weights)
@@ -116,7 +123,9 @@ class Regression:
         possible = np.maximum(
             shown, stirred * np.sum((self._whiten(self.measured) / self.scale) ** 2) / stirred.sum()
         )
-        self._weights = (FREEDOM + 1) / (FREEDOM + (left / self.scale) ** 2 / (1 + LOOSE**2 * possible))
+        self._weights = (DEGREES_OF_FREEDOM + 1) / (
+            DEGREES_OF_FREEDOM + (left / self.scale) ** 2 / (1 + LOOSE**2 * possible)
+        )
         claimed = float(self._weights @ shown) + 1e-9
         fair = float(self._weights @ (shown / (1 + (LOOSE / 2) ** 2 * shown))) + 1e-9
         self._trust = fair / claimed / 2
@@ -124,8 +133,10 @@ class Regression:
         self._prepare()
         self._expect(self.effects)
         self.fit(efforts)
-        if is_mature and self.axis != "current":
-            self._expect_symmetry()
+        if patterns:
+            own, largest = slice(self.count), float(np.abs(self.effects).max())
+            mean, covariance = frame.effects_prior(self.axis, patterns, self.evidence(), largest, least)
+            self._prior_precision[own, own], self._prior_mean[own] = np.linalg.inv(covariance), mean
             self.fit(efforts)
 
     def strengths(self) -> Array:
@@ -133,29 +144,21 @@ class Regression:
         shown = self._whiten(self.efforts) * self.effects / self.scale
         return np.asarray(self._weights @ shown**2)
 
-    def _expect(self, effects: Array) -> None:
-        own = slice(self.count)
-        self._expected[own] = 0.0
-        if self.axis == "current":
-            self._firmness[own, own] = np.linalg.inv(frame.alike_currents(effects))
-        else:
-            size = max(float(np.abs(effects).max()), self.scale)
-            self._firmness[own, own] = np.eye(self.count) / max(
-                size, self._usual
-            ) ** 2 + frame.without_effect(self._uncommanded, effects, size)
-
-    def _expect_symmetry(self) -> None:
-        own, rest = slice(self.count), slice(self.count, None)
-        information = self._information
-        absorbed = np.linalg.solve((information + self._firmness)[rest, rest], information[rest, own]).T
+    def evidence(self) -> frame.Evidence:
+        """On the effects alone, with the hull's terms marginalised."""
+        own, rest, information = slice(self.count), slice(self.count, None), self._information
+        absorbed = np.linalg.solve(
+            (information + self._prior_precision)[rest, rest], information[rest, own]
+        ).T
         known = information[own, own] - absorbed @ information[rest, own]
-        pull = self._score[own] - absorbed @ self._score[rest]
-        size = max(float(np.abs(self.effects).max()), self.scale)
-        null = frame.without_effect(self._uncommanded, self.effects, size)
-        mean, covariance = frame.symmetric(known + null, pull, size, max(size, self._usual), self._answered)
-        firmness = np.linalg.inv(covariance)
-        self._firmness[own, own] = firmness + null
-        self._expected[own] = np.linalg.solve(firmness + null, firmness @ mean)
+        return frame.Evidence(known, self._score[own] - absorbed @ self._score[rest])
+
+    def _expect(self, effects: Array) -> None:
+        """The prior until the frame is known."""
+        own, size = slice(self.count), self._usual
+        is_current = self.axis == "current"
+        prior = frame.currents_covariance(effects) if is_current else size**2 * np.eye(self.count)
+        self._prior_precision[own, own], self._prior_mean[own] = np.linalg.inv(prior), 0.0
 
     def _prepare(self) -> None:
         self._whitened_terms, self._target = (

@@ -3,20 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from msgspec import structs
-from numpy.lib.stride_tricks import sliding_window_view
 
+from auvdiag.estimation.store import Array
 from auvdiag.learn.parts import frame
 from auvdiag.learn.parts.regression import Regression, Steps
-from auvdiag.models.parts import physics
-from auvdiag.models.parts.grid import Array
-from auvdiag.models.parts.parameters import Axis, Curve, Timing
-from auvdiag.models.parts.physics import TERMS
-
-Found = TypeVar("Found", Curve, Timing)
+from auvdiag.vehicle import hull
+from auvdiag.vehicle.effectors.thruster import Curve
+from auvdiag.vehicle.hull import Axis
+from auvdiag.vehicle.steps import HISTORY, LEAD, Timing, filtered, step_means
 
 
 @dataclass(frozen=True)
@@ -56,49 +53,47 @@ class Fit:
     def __init__(self, steps: Steps, axes: Sequence[Axis]) -> None:
         self.steps, self._is_current = steps, "current" in axes
         self._settings = DRAW if self._is_current else THRUST
-        self.curve = Curve(**_starts(self._settings))
-        usable = steps.commanded
-        commands = physics.step_means(steps.command.value[:, physics.HISTORY - physics.LEAD : -physics.LEAD])
-        answered = {}
-        for axis, rate, tilt, sign in (("roll", "p", "down_y", 1), ("pitch", "q", "down_x", -1)):
-            if axis in axes:
-                causes = (steps.terms[..., TERMS.index(rate)], sign * steps.terms[..., TERMS.index(tilt)])
-                changes = (
-                    np.diff(each, axis=1)[usable[:, 1:] & usable[:, :-1]] for each in (commands, *causes)
-                )
-                answered[axis] = frame.levelling(*changes)
-        uncommanded = frame.uncommanded(
-            commands[usable], [each for each in answered.values() if each is not None]
-        )
-        self.regressions = {axis: Regression(axis, steps, uncommanded, answered.get(axis)) for axis in axes}
-        self._rounds = 0
+        self.curve = steps.thrusters.current if self._is_current else steps.thrusters.thrust
+        self.regressions = {axis: Regression(axis, steps) for axis in axes}
+        self.patterns: frame.Patterns = {}
         groups = (tuple(axis for axis in group if axis in axes) for group in GROUPS)
-        self.timings = {group: Timing(**_starts(_timing_settings(group))) for group in groups if group}
+        self.timings = {group: Timing(**starts(_timing_settings(group))) for group in groups if group}
         self.settle()
 
     @property
     def misfit(self) -> float:
         return sum(float(np.log(each.scale)) for each in self.regressions.values())
 
+    def find_patterns(self) -> frame.Patterns:
+        steps = self.steps
+        known = steps.commanded[:, 1:] & steps.commanded[:, :-1]
+        commands = np.diff(step_means(steps.commands[:, HISTORY - LEAD : -LEAD]), axis=1)[known]
+        terms = {name: np.diff(term, axis=1)[known] for name, term in steps.terms.items()}
+        return frame.find_patterns(
+            {axis: it.evidence() for axis, it in self.regressions.items()}, commands, terms
+        )
+
     def settle(self) -> None:
-        outputs, terms = self._outputs(self.curve), self.steps.terms
+        outputs, terms = self.outputs(self.curve), self.steps.terms
         for _ in range(2):
-            drag = np.zeros((*terms.shape[:-1], 2))
+            drags = dict.fromkeys(("surge", "sway"), 0 * terms["one"])
             for group, timing in self.timings.items():
-                felt = efforts(outputs, physics.kernel(timing))
+                felt = filtered(outputs, timing.kernel())
                 for axis in group:
                     regression = self.regressions[axis]
-                    regression.settle(felt, terms, is_mature=self._rounds > 1)
-                    if axis in ("surge", "sway"):
-                        drag[..., int(axis == "sway")] = (
-                            efforts(outputs, physics.drag_kernel(timing)) @ regression.effects
-                        )
+                    regression.settle(felt, terms, self.patterns, self._least(axis))
+                    if axis in drags:
+                        drags[axis] = filtered(outputs, timing.drag_kernel()) @ regression.effects
             if not self._is_current:
-                physics.add_flow(terms, drag)
+                terms |= hull.flow(terms, drags["surge"], drags["sway"])
+
+    def _least(self, axis: Axis) -> float:
+        if axis not in ("roll", "pitch") or "yaw" not in self.patterns:
+            return -np.inf
+        return frame.LEAST_TILT * float(np.abs(self.regressions["yaw"].effects).max())
 
     def refine(self) -> None:
-        self._rounds += 1
-        outputs = self._outputs(self.curve)
+        outputs = self.outputs(self.curve)
         for group, timing in self.timings.items():
             self.timings[group] = _improve(
                 timing, _timing_settings(group), partial(self._errors, outputs, group)
@@ -106,25 +101,22 @@ class Fit:
         self.curve = _improve(self.curve, self._settings, self._errors_of_curve)
         self.settle()
 
-    def _outputs(self, curve: Curve) -> Array:
-        return physics.output(curve, self.steps.command, self.steps.supplied, not self._is_current)
+    def outputs(self, curve: Curve) -> Array:
+        steps, thrusters = self.steps, structs.replace(self.steps.thrusters, thrust=curve, current=curve)
+        return steps.readings.blend(thrusters.output(steps.readings.ends, steps.rows, self._is_current))
 
     def _errors_of_curve(self, curve: Curve) -> Array:
-        outputs = self._outputs(curve)
+        outputs = self.outputs(curve)
         return np.concatenate([self._errors(outputs, *each) for each in self.timings.items()])
 
     def _errors(self, outputs: Array, group: tuple[Axis, ...], timing: Timing) -> Array:
-        felt = efforts(outputs, physics.kernel(timing))
+        felt = filtered(outputs, timing.kernel())
         return np.concatenate([self.regressions[axis].fit(felt) for axis in group])
 
 
-def efforts(outputs: Array, kernel: Array) -> Array:
-    """[stretch, step, thruster]"""
-    felt: Array = sliding_window_view(outputs, len(kernel), axis=1)[:, :: physics.STEP_ROWS] @ kernel
-    return felt
-
-
-def _improve(best: Found, settings: dict[str, Setting], errors_of: Callable[[Found], Array]) -> Found:
+def _improve[Found: (Curve, Timing)](
+    best: Found, settings: dict[str, Setting], errors_of: Callable[[Found], Array]
+) -> Found:
     """One step of Gauss and Newton's method, halved until it helps."""
     start, spread, low, high = np.array([astuple(each) for each in settings.values()]).T
 
@@ -153,5 +145,5 @@ def _timing_settings(group: tuple[Axis, ...]) -> dict[str, Setting]:
     return WASHOUT if group[0] in ("surge", "sway", "heave", "sink") else TIMING
 
 
-def _starts(settings: dict[str, Setting]) -> dict[str, float]:
+def starts(settings: dict[str, Setting]) -> dict[str, float]:
     return {name: setting.start for name, setting in settings.items()}

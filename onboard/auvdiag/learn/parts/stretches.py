@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS
-from auvdiag.models.parts.grid import PLANES, VALUE, Grid
-from auvdiag.models.parts.physics import HISTORY, SENSED, STEP_ROWS, STEP_S, under_way
+from auvdiag.vehicle.grid import PLANES, VALUE, Grid
+from auvdiag.vehicle.hull import COLUMN, under_way
+from auvdiag.vehicle.steps import HISTORY, STEP_ROWS, STEP_S
 
-CHANNELS = SENSED + PWMS
+CHANNELS = (*COLUMN, *PWMS)
 # A minute.
 ROWS = 200 * STEP_ROWS
 # Beyond this many stretches, an even sample of them is kept. More would teach nothing new.

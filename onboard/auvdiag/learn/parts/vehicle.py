@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS
 from auvdiag.errors import AuvdiagError
+from auvdiag.estimation.store import Array
 from auvdiag.learn.parts.noise import fit_noise
-from auvdiag.learn.parts.regression import FREEDOM, Steps
-from auvdiag.learn.parts.responses import Fit, efforts
-from auvdiag.models.parts import physics
-from auvdiag.models.parts.battery import Battery
-from auvdiag.models.parts.grid import GAP, VALUE, Array
-from auvdiag.models.parts.parameters import Axis, Buoyancy, Parts, Response
-from auvdiag.models.parts.physics import AXES, HISTORY, SENSED, STEP_S, TERMS_OF
+from auvdiag.learn.parts.regression import DEGREES_OF_FREEDOM, Steps
+from auvdiag.learn.parts.responses import DRAW, THRUST, Fit, starts
+from auvdiag.vehicle import hull
+from auvdiag.vehicle.disturbance import ECHO, activity, curve_errors
+from auvdiag.vehicle.effectors.thruster import Curve, Thrusters
+from auvdiag.vehicle.grid import GAP, VALUE
+from auvdiag.vehicle.hull import AXES, COLUMN, COMMANDS, TERMS_OF, Axis
+from auvdiag.vehicle.parameters import Buoyancy, Response, Vehicle
+from auvdiag.vehicle.parts.battery import Battery
+from auvdiag.vehicle.parts.buoyancy import vertical_terms
+from auvdiag.vehicle.prediction import Readings
+from auvdiag.vehicle.steps import HISTORY, STEP_ROWS, STEP_S, filtered, step_means
 
 # With less diving than this, the noise cannot be told from the response.
 LEAST_S = 45.0
@@ -46,7 +52,7 @@ LONGER = 1.5
 SWELL_STEPS = 25
 # A thruster with less than this share of the strongest one's vertical effect is taken to be level.
 VERTICAL = 0.2
-# Metres a second for a unit of the speed that `physics.add_flow` works out.
+# Metres a second for a unit of the speed that `hull.flow` works out.
 SPEED_SCALES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.1, 1.5)
 
 
@@ -56,7 +62,7 @@ class UnteachableError(AuvdiagError):
 
 def learn(
     planes: NDArray[np.float32], pwm_stopped: float | None, restless: Collection[str] = ()
-) -> tuple[Parts, list[str]]:
+) -> tuple[Vehicle, list[str]]:
     """The model, and the thrusters that drew next to no current even in these logs, which it leaves out.
 
     `planes` is [plane, stretch, row, channel], with every PWM channel. The `restless` ones are known to be no
@@ -74,27 +80,24 @@ def learn(
     thrusters = _thrusters(motion, outputs)
     if not thrusters:
         raise UnteachableError("no command has a clear effect on the motion; add logs with more manoeuvres")
-    steps = _steps(planes, thrusters, stopped)
-    draw = _draw(steps)
-    amps = draw.regressions["current"].effects if draw else np.ones(len(thrusters))
-    dark = [name for name, drawn in zip(thrusters, amps, strict=True) if drawn < DARK * np.median(amps)]
-    if dark:
-        thrusters = [name for name in thrusters if name not in dark]
-        steps = _steps(planes, thrusters, stopped)
-        draw = _draw(steps)
     if thrusters != outputs:
+        steps = _steps(planes, thrusters, stopped)
         motion = Fit(steps, _axes(steps))
         motion.refine()
+    steps, patterns, draw = motion.steps, motion.find_patterns(), _draw(motion.steps)
+    amps = draw.regressions["current"].effects if draw else np.ones(len(thrusters))
+    lit = amps >= DARK * np.median(amps)
+    dark = [name for name, is_lit in zip(thrusters, lit, strict=True) if not is_lit]
+    if dark:
+        steps = _steps(planes, [name for name in thrusters if name not in dark], stopped)
+        motion, draw = Fit(steps, _axes(steps)), _draw(steps)
+    motion.patterns = {axis: signs[lit] for axis, signs in patterns.items() if signs[lit].any()}
+    motion.settle()
     for _ in range(ROUNDS - 1):
         motion.refine()
     fits = [motion, draw] if draw else [motion]
-    parts = Parts(
-        thrusters=tuple(thrusters),
-        pwm_stopped=stopped,
-        pwm_span=_span(stopped),
-        thrust=motion.curve,
-        current=(draw or motion).curve,
-        volts=_volts(rows),
+    parts = Vehicle(
+        effectors=(structs.replace(steps.thrusters, thrust=motion.curve, current=(draw or motion).curve),),
         responses=tuple(_response(fit, axis) for fit in fits for axis in fit.regressions),
         buoyancy=_buoyancy(motion),
         battery_ohms=_ohms(rows),
@@ -105,8 +108,8 @@ def learn(
 def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
     if not len(rows):
         raise UnteachableError(_too_short(0))
-    under_way = physics.under_way(rows)
-    pwms = physics.step_means(rows[:, HISTORY:, len(SENSED) :])[under_way]
+    under_way = hull.under_way(rows)
+    pwms = step_means(rows[:, HISTORY:, COMMANDS])[under_way]
     if len(pwms) * STEP_S < LEAST_S:
         raise UnteachableError(_too_short(len(pwms)))
     if np.isnan(pwms).all():
@@ -114,9 +117,7 @@ def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
     changes = np.nan_to_num(np.diff(pwms, axis=0))
     busy = (np.abs(changes) > 0.5).mean(axis=0) > LEAST_BUSY
     # A camera that is held level moves with the pitch, but does not cause it.
-    pitching = np.nan_to_num(
-        np.diff(physics.step_means(rows[:, HISTORY:, physics.PITCH, None])[under_way][:, 0])
-    )
+    pitching = np.nan_to_num(np.diff(step_means(rows[:, HISTORY:, COLUMN["pitch"], None])[under_way][:, 0]))
     busy &= (np.sign(pitching) @ np.sign(changes)) ** 2 < (SLAVED * (changes != 0).sum(axis=0)) ** 2
     busy &= [name not in restless for name in PWMS]
     if not busy.any():
@@ -127,7 +128,7 @@ def _busy_outputs(rows: Array, restless: Collection[str]) -> list[str]:
 def _thrusters(motion: Fit, outputs: list[str]) -> list[str]:
     """Those that move the vehicle, and those that the mixer drives together with them."""
     moves = np.sum([each.strengths() for each in motion.regressions.values()], axis=0) > LEAST_EFFECT
-    changes = np.diff(motion.steps.command.value[:, HISTORY :: physics.STEP_ROWS], axis=1)
+    changes = np.diff(motion.steps.commands[:, HISTORY::STEP_ROWS], axis=1)
     changes = changes[motion.steps.commanded[:, 1:]]
     for index in np.flatnonzero(~moves) if moves.any() else ():
         own, others = changes[:, index], np.delete(changes, index, axis=1)
@@ -140,54 +141,45 @@ def _too_short(steps: int) -> str:
     return f"the logs hold {steps * STEP_S:.0f} s of usable diving, and it takes {LEAST_S:.0f} s"
 
 
-def _span(stopped: float) -> float:
-    return max(FULL_AHEAD_US - stopped, LEAST_SPAN_US)
-
-
-def _volts(rows: Array) -> float | None:
-    volts = rows[..., physics.VOLTAGE]
-    return float(np.median(volts[volts > 0])) if (volts > 0).any() else None
-
-
 def _steps(planes: NDArray[np.float32], outputs: list[str], stopped: float) -> Steps:
-    columns = [*range(len(SENSED)), *(len(SENSED) + PWMS.index(name) for name in outputs)]
-    chosen = planes[..., columns].astype(float)
-    rows, gaps_s2 = chosen[VALUE], physics.gaps_squared(chosen[GAP, :, HISTORY:])
-    measured, terms = physics.motion(rows)
-    commanded = np.isfinite(efforts(rows[..., len(SENSED) :], np.ones(HISTORY + physics.STEP_ROWS))).all(
-        axis=-1
+    chosen = planes[..., [*COLUMN.values(), *(len(COLUMN) + PWMS.index(name) for name in outputs)]].astype(
+        float
     )
-    commanded &= physics.under_way(rows)
-    usable = np.isfinite(measured) & commanded[..., None]
+    rows, volts = chosen[VALUE], chosen[VALUE, ..., COLUMN["voltage"]]
+    thrusters = Thrusters(
+        channels=tuple(outputs),
+        pwm_stopped=stopped,
+        pwm_span=max(FULL_AHEAD_US - stopped, LEAST_SPAN_US),
+        thrust=Curve(**starts(THRUST)),
+        current=Curve(**starts(DRAW)),
+        volts=float(np.median(volts[volts > 0])) if (volts > 0).any() else None,
+    )
+    (measured, terms), readings = hull.motion(rows), Readings.of(chosen)
+    terms |= hull.flow(terms, 0 * terms["one"], 0 * terms["one"])
+    commanded = np.isfinite(filtered(rows[..., COMMANDS], np.ones(HISTORY + STEP_ROWS))).all(axis=-1)
+    commanded &= hull.under_way(rows)
+    gaps_s2 = dict(zip(AXES, np.moveaxis(hull.gaps_squared(chosen[GAP]), -1, 0), strict=True))
+    usable = {axis: np.isfinite(measured[axis]) & commanded for axis in AXES}
     # Where readings were lost, the steps that are mostly guesswork are left out.
-    for axis in np.flatnonzero(usable.any(axis=(0, 1))):
-        usual = float(np.median(gaps_s2[..., axis][usable[..., axis]]))
-        usable[..., axis] &= gaps_s2[..., axis] < max(LONGER * usual, STEP_S**2)
-    return Steps(
-        physics.commands(chosen, stopped, _span(stopped)),
-        physics.supply(rows, _volts(rows)),
-        measured,
-        terms,
-        usable,
-        gaps_s2,
-        commanded,
-    )
+    for axis in filter(lambda it: usable[it].any(), AXES):
+        usable[axis] &= gaps_s2[axis] < max(LONGER * float(np.median(gaps_s2[axis][usable[axis]])), STEP_S**2)
+    readings = readings._replace(ends=thrusters.command(readings.ends))
+    return Steps(thrusters, rows, readings, measured, terms, usable, gaps_s2, commanded)
 
 
 def _is_taught(steps: Steps, axis: Axis) -> bool:
-    usable = steps.usable[..., AXES.index(axis)]
+    usable = steps.usable[axis]
     unbroken = usable[:, 2:] & usable[:, 1:-1] & usable[:, :-2]
-    return bool(
-        unbroken.sum() * STEP_S >= LEAST_S and np.ptp(steps.measured[..., AXES.index(axis)][usable]) > 0
-    )
+    return bool(unbroken.sum() * STEP_S >= LEAST_S and np.ptp(steps.measured[axis][usable]) > 0)
 
 
 def _axes(steps: Steps) -> list[Axis]:
     axes: list[Axis] = [axis for axis in AXES if axis != "current" and _is_taught(steps, axis)]
-    if not {"roll", "pitch", "yaw"} & set(axes):
-        if np.isnan(steps.measured[..., :3]).all():
+    turns: tuple[Axis, ...] = ("roll", "pitch", "yaw")
+    if set(turns).isdisjoint(axes):
+        if all(np.isnan(steps.measured[axis]).all() for axis in turns):
             raise UnteachableError("the logs hold no turn rates (roll_rate, pitch_rate, yaw_rate)")
-        raise UnteachableError(_too_short(int(steps.usable[..., :3].all(axis=-1).sum())))
+        raise UnteachableError(_too_short(int(np.all([steps.usable[axis] for axis in turns], axis=0).sum())))
     return axes
 
 
@@ -204,9 +196,12 @@ def _draw(steps: Steps) -> Fit | None:
 
 def _response(fit: Fit, axis: Axis) -> Response:
     regression = fit.regressions[axis]
-    own = slice(regression.count)
-    effects = regression.efforts * regression.effects
-    change = physics.activity(np.pad(effects, ((0, 0), (physics.ECHO + 1, 0), (0, 0)), "edge"))
+    efforts = np.pad(regression.efforts, ((0, 0), (ECHO + 1, 0), (0, 0)), "edge")
+    # The first term is the constant.
+    passive = regression.terms[..., 1:] @ regression.coefficients[regression.count + 1 :]
+    causes = np.dstack(
+        [activity(efforts * regression.effects), curve_errors(efforts, regression.effects), passive**2]
+    )
     terms = dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True))
     # Whitening all but hides a constant.
     level = float(np.median(regression.remainder[regression.usable]))
@@ -215,10 +210,9 @@ def _response(fit: Fit, axis: Axis) -> Response:
         axis=axis,
         timing=next(timing for group, timing in fit.timings.items() if axis in group),
         effects=tuple(regression.effects.tolist()),
-        covariance=tuple(map(tuple, regression.covariance[own, own].tolist())),
         terms=terms,
-        gaps_s2=float(fit.steps.gaps_s2[..., AXES.index(axis)][regression.usable].mean()),
-        noise=fit_noise(regression.remainder - level, change, regression.usable, regression.scale),
+        gaps_s2=float(fit.steps.gaps_s2[axis][regression.usable].mean()),
+        noise=fit_noise(regression.remainder - level, causes, regression.usable, regression.scale),
     )
 
 
@@ -234,15 +228,14 @@ def _buoyancy(motion: Fit) -> Buoyancy | None:
     # Their sum is known far better than any one of them.
     effects *= np.count_nonzero(effects) / np.abs(effects).sum()
     timing = structs.replace(motion.timings[vertical.axis,], washout_s=None)
-    acceleration = steps.measured[..., AXES.index(vertical.axis)]
-    usable = np.isfinite(acceleration + steps.measured[..., AXES.index("sink")]) & steps.commanded
+    acceleration = steps.measured[vertical.axis]
+    usable = np.isfinite(acceleration + steps.measured["sink"]) & steps.commanded
     if sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1).sum() * STEP_S < LEAST_S / 2:
         return None
-    thrust = physics.output(motion.curve, steps.command, steps.supplied)
-    pushed = _smoothed(efforts(thrust, physics.kernel(timing)) @ effects, usable)
+    pushed = _smoothed(filtered(motion.outputs(motion.curve), timing.kernel()) @ effects, usable)
     fits = [
         (
-            *_robust_fit(_smoothed(physics.vertical_terms(steps.terms, acceleration, scale), usable), pushed),
+            *_robust_fit(_smoothed(vertical_terms(steps.terms, acceleration, scale), usable), pushed),
             scale,
         )
         for scale in SPEED_SCALES
@@ -270,13 +263,13 @@ def _robust_fit(inputs: Array, target: Array) -> tuple[float, Array]:
         )
         left = target - inputs @ terms
         spread = float(np.mean(np.abs(left))) + 1e-6
-        weights = (FREEDOM + 1) / (FREEDOM + (left / spread) ** 2)
+        weights = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + (left / spread) ** 2)
     return spread, np.asarray(terms, float)
 
 
 def _ohms(rows: Array) -> float | None:
     battery, found = Battery(), []
-    for stretch in physics.step_means(rows[:, HISTORY:, [physics.VOLTAGE, physics.CURRENT]]).tolist():
+    for stretch in step_means(rows[:, HISTORY:, [COLUMN["voltage"], COLUMN["current"]]]).tolist():
         battery.volts = None
         for volts, amps in stretch:
             battery.add(volts, amps)

@@ -8,7 +8,7 @@ from msgspec import structs
 from auvdiag.channels import PWMS
 from auvdiag.engine.rewiring import Rewiring, completed
 from auvdiag.events import AutopilotReport, Event, NavSample
-from auvdiag.models.parts.parameters import Wiring
+from auvdiag.vehicle.parameters import Wiring
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from auvdiag.engine.streams.presence import LEAPING_PACKETS, Presence
 from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.events import AutopilotReport, NavSample
 from auvdiag.messages import Alarm, ChannelStatus
-from auvdiag.models.parts.parameters import Wiring
+from auvdiag.vehicle.parameters import Wiring
 
 # So many readings of a depth of zero are a wait at the surface: minutes, for a glider.
 AFLOAT_READINGS = 100
@@ -177,7 +177,7 @@ class NavigationStream:
         cards = [each.monitor.card for each in self.windowings]
         parts = next((card.parts for card in cards if card.parts), None)
         outputs = {name for card in cards for name in card.channels if name in PWMS}
-        outputs.update(parts.thrusters if parts else ())
+        outputs.update(parts.commands if parts else ())
         learnt = Wiring()
         if outputs and rewiring.heard != learnt:
             models = " ".join(each.monitor.state.sha256 for each in self.windowings)

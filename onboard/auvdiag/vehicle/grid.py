@@ -6,9 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from auvdiag.estimation.store import Array
 
 ROW_S = 0.1
 # Readings closer than this are averaged, so that a fast sensor's vibration does not alias.

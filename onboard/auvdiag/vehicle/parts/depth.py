@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
-
-from msgspec import Struct
+from typing import ClassVar
 
 from auvdiag.channels import HPA_PER_M
+from auvdiag.vehicle.faults.fault import Label
+from auvdiag.vehicle.parts.part import Account, Block, Part, Setting, Verdict
 
+ADVICE = "Distrust the depth, keep clear of the bottom, and zero the sensor at the surface."
 # A smaller offset is no fault, in metres.
 LEAST_M = 0.2
 # A step also exceeds this many times the usual error of carrying the last readings forward.
@@ -19,9 +21,14 @@ SPEED_S, REPEATS_S = 0.3, 2.0
 MAX_GAP_S = 3.0
 # A wild reading has passed within this time.
 STEP_LASTS_S = 1.5
+# An autopilot's depth takes this long to settle after its sensor steps.
+SETTLING_S = 10.0
 
 
-class DepthStep(Struct):
+class DepthStep(Part):
+    LABELS: ClassVar[tuple[Label, ...]] = (Label("depth_sensor_bias", 0.6, ADVICE),)
+    IS_RELATIVE: ClassVar[bool] = True
+
     # The water's pressure where there is one: an autopilot's depth is filtered, which smears a step.
     channel: str = "depth"
     read_s: float | None = None
@@ -32,19 +39,50 @@ class DepthStep(Struct):
     felt: float | None = None
     offset_m: float = 0.0
     stepped_s: float | None = None
+    # The offset when it had last outlasted a wild reading.
+    settled_m: float = 0.0
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether the offset has outlasted a wild reading."""
-        if self.read_s is None:
-            return False
-        return self.stepped_s is None or self.read_s >= self.stepped_s + STEP_LASTS_S
+    def names(self, setting: Setting) -> list[str]:
+        return ["depth"]
+
+    def update(self, block: Block, setting: Setting) -> dict[str, Verdict]:
+        self.feel(float(abs(block.measured["heave"]).max()))
+        if self.read_s is None or (
+            self.stepped_s is not None and self.read_s < self.stepped_s + STEP_LASTS_S
+        ):
+            return {}
+        self.settled_m = self.offset_m
+        return {
+            "depth": Verdict(
+                {"depth_sensor_bias": float(bool(self.offset_m))}, self.offset_m, self.usual_error_m
+            )
+        }
+
+    def describe(self, name: str, label: str, verdict: Verdict, block: Block, setting: Setting) -> Account:
+        said = (
+            f"the reading stepped {abs(self.offset_m):.2f} m {'deeper' if self.offset_m > 0 else 'shallower'}"
+        )
+        scale = HPA_PER_M if self.channel == "pressure" else 1.0
+        measured, expected = ({self.channel: scale * (self.depth_m - off)} for off in (0.0, self.offset_m))
+        return Account(f"{said}, and nothing else felt it", (self.channel,), measured, expected)
+
+    def interrupt(self) -> None:
+        self.read_s = None
+
+    def distrusted(self, time_s: float) -> tuple[str, ...]:
+        return ("depth",) if self.stepped_s is not None and time_s < self.stepped_s + SETTLING_S else ()
+
+    def figures(self) -> tuple[float, ...]:
+        return (self.settled_m,)
+
+    def recall(self, figures: tuple[float, ...]) -> None:
+        self.offset_m = self.settled_m = self.offset_m + figures[0]
 
     def feel(self, acceleration: float) -> None:
         """The greatest of the last second, or NaN."""
         self.felt = None if math.isnan(acceleration) else max(acceleration, (self.felt or 0.0) / 2)
 
-    def add(self, time_s: float, readings: Mapping[str, float]) -> None:
+    def hear(self, time_s: float, readings: Mapping[str, float]) -> None:
         if self.channel == "depth" and "pressure" in readings:
             self.channel, self.read_s = "pressure", None
         if self.channel not in readings:

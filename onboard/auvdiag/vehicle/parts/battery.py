@@ -1,9 +1,14 @@
 """The battery's resistance, by a Kalman filter on how far the voltage dips as the current rises."""
 
 import math
+from typing import ClassVar
 
-from msgspec import Struct
+from auvdiag.vehicle.faults.fault import Label
+from auvdiag.vehicle.hull import COLUMN
+from auvdiag.vehicle.parts.part import Account, Block, Part, Setting, Verdict, below
+from auvdiag.vehicle.steps import HISTORY, step_means
 
+ADVICE = "Use less thrust and head back, then check the battery and its connectors."
 # Before any reading, the resistance is about this, give or take twice as much.
 USUAL_OHMS = 0.05
 # Standard deviations for one step: of the voltage's reading; of the resting voltage's drift; and of the
@@ -20,7 +25,9 @@ ADAPTING_STEPS = 30
 HIGH_FACTOR, HIGH_OHMS = 1.7, 0.015
 
 
-class Battery(Struct):
+class Battery(Part):
+    LABELS: ClassVar[tuple[Label, ...]] = (Label("high_resistance", 0.5, ADVICE),)
+
     volts: float | None = None
     # A sensor's offset is unknown, so the current counts from the least that it has read.
     least_a: float | None = None
@@ -33,6 +40,27 @@ class Battery(Struct):
     both: float = 0.0
     # The noise as a multiple of the usual.
     noisiness: float = 1.0
+
+    def names(self, setting: Setting) -> list[str]:
+        return ["battery"] if setting.vehicle.battery_ohms else []
+
+    def update(self, block: Block, setting: Setting) -> dict[str, Verdict]:
+        if not (healthy := setting.vehicle.battery_ohms):
+            return {}
+        for volts, amps in step_means(block.rows[HISTORY:, [COLUMN["voltage"], COLUMN["current"]]]).tolist():
+            self.add(volts, amps)
+        if self.volts is None or (found := self.ohms()) is None:
+            return {}
+        return {"battery": Verdict({"high_resistance": 1 - below(high_ohms(healthy), *found)}, *found)}
+
+    def describe(self, name: str, label: str, verdict: Verdict, block: Block, setting: Setting) -> Account:
+        healthy, volts = setting.vehicle.battery_ohms or 0.0, self.volts or 0.0
+        said = f"its resistance is about {self.resistance:.3f} ohms (expected {healthy:.3f})"
+        expected = volts + (self.resistance - healthy) * self.amps
+        return Account(said, ("voltage", "current"), {"voltage": volts}, {"voltage": expected})
+
+    def interrupt(self) -> None:
+        self.volts = None
 
     def add(self, volts: float, amps: float) -> None:
         """One step's means, which may be NaN."""

@@ -1,15 +1,21 @@
 """Weight gained or lost: the steady vertical force that thrust, drag and inertia leave unexplained."""
 
+import functools
 import math
+from typing import ClassVar
 
 import numpy as np
-from msgspec import Struct
+from msgspec import field
 
-from auvdiag.models.parts import physics
-from auvdiag.models.parts.grid import Array
-from auvdiag.models.parts.jumps import Belief
-from auvdiag.models.parts.parameters import Buoyancy
+from auvdiag.estimation.store import Array
+from auvdiag.vehicle.faults.fault import Label
+from auvdiag.vehicle.hull import COLUMN, Terms
+from auvdiag.vehicle.parameters import Buoyancy
+from auvdiag.vehicle.parts.part import BLOCK_STEPS, Account, Block, Part, Setting, Verdict, below, percent
+from auvdiag.vehicle.steps import Timing, filter_matrix
 
+ADDED = Label("added_weight", 0.7, "Check buoyancy, and look for a leak or a snagged load.")
+LOST = Label("lost_weight", 0.6, "Look for dropped ballast or payload, or a tether that pulls upward.")
 # The force is a mean over this many blocks of about a second, which outlast a swell. So many at each extreme
 # are cut down to the next, since a tug on the tether is no weight.
 BLOCKS, TRIMMED = 15, 3
@@ -32,25 +38,41 @@ RISEN_M, SUNK_M = 0.06, 0.25
 Force = tuple[float, float, float]
 
 
-def lift(buoyancy: Buoyancy, efforts: Array, belief: Belief, terms: Array, acceleration: Array) -> Force:
-    """The unexplained upward force over some steps."""
-    effort, (shares, share_variances) = efforts.sum(axis=0) / len(terms), belief.thrust()
-    pushes = effort * buoyancy.effects
-    unsure = math.sqrt(float(pushes**2 @ share_variances)) + LIFT_DOUBT * float(np.abs(effort).sum())
-    known = physics.vertical_terms(terms, acceleration, buoyancy.speed_scale).sum(axis=0) / len(terms)
+def vertical_terms(terms: Terms, acceleration: Array, speed_scale: float) -> Array:
+    """What vertical thrust goes into: net weight, inertia, and drag in proportion, downward and upward."""
+    flow = terms["w"] - speed_scale * terms["slope"]
+    down, up = np.maximum(flow, 0), np.minimum(flow, 0)
+    return np.stack([terms["one"], acceleration, flow, down * down, -up * up], axis=-1)
+
+
+@functools.cache
+def _block_kernel(timing: Timing) -> Array:
+    return np.asarray(filter_matrix(timing.kernel(), BLOCK_STEPS).mean(axis=0))
+
+
+def _lift(buoyancy: Buoyancy, block: Block, acceleration: Array) -> Force:
+    """The unexplained upward force over a block."""
+    kernel, terms = _block_kernel(buoyancy.timing), block.terms
+    effort = kernel @ block.commanded
+    unsure = math.sqrt(float((effort * buoyancy.effects) ** 2 @ block.belief.variances[0]))
+    unsure += LIFT_DOUBT * float(np.abs(effort).sum())
+    known = vertical_terms(terms, acceleration, buoyancy.speed_scale).sum(axis=0) / BLOCK_STEPS
     forces = (known * buoyancy.terms).tolist()
-    slope = SPEED_DOUBT * abs(float(terms[:, physics.SLOPE].sum())) / len(terms)
+    slope = SPEED_DOUBT * abs(float(terms["slope"].sum())) / BLOCK_STEPS
     _, _, linear, down, up = buoyancy.terms
     tilted = slope * (abs(linear) + max(down, up, 0) * (2 * abs(float(known[2])) + slope))
     # No acceleration lasts, so all of one that seems to may be an error of attitude.
     swing = DRAG_DOUBT * sum(forces[2:]) + forces[1]
-    return float(pushes @ shares) - sum(forces), swing, math.hypot(tilted, unsure)
+    return float(kernel @ block.force @ buoyancy.effects) - sum(forces), swing, math.hypot(tilted, unsure)
 
 
-class Balance(Struct):
+class Balance(Part):
     """Forces are upward, in vertical thrusters, against the learnt dives."""
 
-    recent: list[Force] = []
+    LABELS: ClassVar[tuple[Label, ...]] = (ADDED, LOST)
+    IS_RELATIVE: ClassVar[bool] = True
+
+    recent: list[Force] = field(default_factory=list)
     # While there is more lift than usual: for how many blocks, and the depths between which it may be the
     # bottom's.
     lifted: int = 0
@@ -64,11 +86,41 @@ class Balance(Struct):
     settled: float = 0.0
     blocks: int = 0
 
-    @classmethod
-    def about(cls, reference: float, doubt: float) -> "Balance":
-        """With a level that was found earlier in the dive."""
-        settled = FIRST_BLOCKS * (REFERENCE_DOUBT / doubt) ** 2
-        return cls(reference=reference, reference_doubt=doubt, settled=settled, blocks=FIRST_BLOCKS)
+    def names(self, setting: Setting) -> list[str]:
+        return ["buoyancy"] if setting.vehicle.buoyancy else []
+
+    def update(self, block: Block, setting: Setting) -> dict[str, Verdict]:
+        if not (buoyancy := setting.vehicle.buoyancy):
+            return {}
+        depth_m, roll, pitch = (block.rows.item(-1, COLUMN[name]) for name in ("depth", "roll", "pitch"))
+        is_felt = "heave" in setting.vehicle.axes and not math.isnan(block.measured["heave"].sum())
+        acceleration = block.measured["heave" if is_felt else "sink"]
+        if not (max(abs(roll), abs(pitch)) > MAX_TILT or math.isnan(acceleration.sum() + depth_m)):
+            self.add(_lift(buoyancy, block, acceleration), depth_m, buoyancy.limit)
+        if self.estimate is None or self.is_landed:
+            return {}
+        sd = math.hypot(self.uncertainty, self.reference_doubt)
+        faults = {
+            it.name: below(-buoyancy.limit, sign * self.change, sd) for it, sign in ((ADDED, 1), (LOST, -1))
+        }
+        return {"buoyancy": Verdict(faults, self.estimate, self.uncertainty)}
+
+    def describe(self, name: str, label: str, verdict: Verdict, block: Block, setting: Setting) -> Account:
+        said = f"the vehicle is {'lighter' if self.change > 0 else 'heavier'} than earlier in the dive"
+        said += f", by about {percent(abs(self.change))} of one vertical thruster's full thrust"
+        return Account(
+            said, ("depth",), {"buoyancy": self.reference + self.change}, {"buoyancy": self.reference}
+        )
+
+    def begin_dive(self) -> None:
+        self.forget()
+
+    def figures(self) -> tuple[float, ...] | None:
+        return (self.reference, self.reference_doubt) if self.blocks else None
+
+    def recall(self, figures: tuple[float, ...]) -> None:
+        self.reference, self.reference_doubt = figures
+        self.settled, self.blocks = FIRST_BLOCKS * (REFERENCE_DOUBT / self.reference_doubt) ** 2, FIRST_BLOCKS
 
     @property
     def change(self) -> float:

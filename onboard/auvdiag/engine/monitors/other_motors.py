@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from auvdiag.models.parts.grid import Array
+from auvdiag.estimation.store import Array
 
 # Outputs are judged over this many changes, if their pace changes in this many.
 CHANGES, BUSY = 80, 40

@@ -1,0 +1,12 @@
+"""A kill switch or a fuse has cut the power to every thruster, while the commands go on."""
+
+from auvdiag.vehicle.faults.fault import Fault, Label, Mode, together
+
+ADVICE = "Recover the vehicle, then check the kill switch, the fuse and the motors' supply."
+NO_POWER = Fault(
+    Label("no_power", 1.0, ADVICE),
+    (Mode(0.0, 0.0, 0.2),),
+    subjects=together,
+    part="propulsion",
+    needs_current=True,
+)
