@@ -159,6 +159,26 @@ def test_a_gap_has_no_reading_and_the_bands_say_what_the_vehicle_was_doing(tmp_p
         assert hover(page, lane, seconds)[1] == [shown]
 
 
+def test_an_alarms_bar_stops_where_its_condition_ended_and_its_return_has_another(tmp_path, visit):
+    def ended(name):
+        return status(alarms=[alarm("overheat", id=name, part="hull", holds=False)[1]])
+
+    played = samples([{"roll": 1.0}] * 400)
+    played[40][1].append(alarm("overheat", id="a", part="hull"))
+    played[100][1].append(ended("a"))
+    played[200][1].append(alarm("overheat", id="b", part="hull"))
+    played[200][1].append(alarm("overheat", event="cleared", reason="superseded", id="a", part="hull"))
+    played[300][1].append(ended("b"))
+    page = visit(report(tmp_path, played))
+    bars = [
+        hover(page, "Hull: overheat", seconds)[1] == ["warning alarm: overheat"] for seconds in (3, 7, 12, 17)
+    ]
+    assert bars == [True, False, True, False]
+    first = page.locator("#alarms li").last.inner_text()
+    assert ": ended." in first and "cleared (superseded)" in first
+    assert "overheat, ended" in page.locator(".part", has_text="Hull").inner_text()
+
+
 def test_choosing_an_alarm_on_a_short_dive_lands_on_it(short_dive, visit):
     page = visit(short_dive)
     assert page.inner_text("h1") == "Critical alarm: Propeller severe"

@@ -60,15 +60,18 @@ class Episode(Struct):
     since_s: float
     stages: list[Stage]
     cleared_s: float | None = None
+    # When its condition was seen to end. A latched alarm stands beyond that, until it is acknowledged.
+    ended_s: float | None = None
 
     @property
     def raised_s(self) -> float:
         return self.stages[0].seconds
 
     @property
-    def rank(self) -> tuple[int, bool, float]:
-        """Sorts the gravest first; then those that still stood at the end; then the earliest."""
-        return -SEVERITIES.index(self.alarm.severity), self.cleared_s is not None, self.raised_s
+    def rank(self) -> tuple[int, bool, bool, float]:
+        """Sorts the gravest first; then those that still held, or stood, at the end; then the earliest."""
+        gravity = SEVERITIES.index(self.alarm.severity)
+        return -gravity, self.ended_s is not None, self.cleared_s is not None, self.raised_s
 
     @property
     def headline(self) -> str:
@@ -193,6 +196,10 @@ class Summary(Struct):
         for alarm in status.alarms:
             if alarm.id not in self.episodes and not self.alarms_left_out:
                 self._open(alarm, status.uptime_s)
+            # So is the end of a latched alarm's condition.
+            if not alarm.holds and (episode := self.episodes.get(alarm.id)) and episode.ended_s is None:
+                episode.ended_s = self.to_s
+                episode.stages.append(Stage(self.to_s, "ended", alarm.label, alarm.severity))
 
     def _note_change(self, change: AlarmChange) -> None:
         episode = self.episodes.get(change.id)
@@ -203,6 +210,8 @@ class Summary(Struct):
         episode.alarm, episode.since_s = change, self._since_s(change, change.uptime_s)
         if change.event == "cleared":
             episode.cleared_s = self.to_s
+            if episode.ended_s is None:
+                episode.ended_s = self.to_s
         if change.event != "raised":
             what = change.event + (f" ({change.reason})" if change.reason else "")
             if change.label != episode.stages[-1].label:

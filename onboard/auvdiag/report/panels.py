@@ -213,9 +213,10 @@ def _alarm_lanes(summary: Summary) -> Iterator[Json]:
     for index, episode in enumerate(summary.alarms):
         name = episode.headline
         spans = lanes[name if name in lanes or len(lanes) < MAX_ALARM_LANES - 1 else "Other alarms"]
-        ends = [*(stage.seconds for stage in episode.stages[1:]), summary.to_s]
-        stages = episode.stages if episode.cleared_s is None else episode.stages[:-1] or episode.stages
-        for stage, end in zip(stages, ends, strict=False):
+        until_s = summary.to_s if episode.ended_s is None else episode.ended_s
+        stages = [episode.stages[0], *(stage for stage in episode.stages[1:] if stage.seconds < until_s)]
+        ends = [*(stage.seconds for stage in stages[1:]), until_s]
+        for stage, end in zip(stages, ends, strict=True):
             spans.append(
                 _span(
                     stage.seconds,

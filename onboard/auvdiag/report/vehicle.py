@@ -47,6 +47,8 @@ def parts_of(history: History, summary: Summary, watched: Watched) -> list[Part]
         name = alarm.part or thruster_of(alarm.source) or "vehicle"
         part = parts.get(name) or Part(part_name(name), "", "", name in watched.thrusters)
         if part.alarm is None:
-            state = alarm.label + ("" if episode.cleared_s is None else ", cleared")
+            state = alarm.label
+            if episode.ended_s is not None:
+                state += ", ended" if episode.cleared_s is None else ", cleared"
             parts[name] = part._replace(tone=alarm.severity, state=plain(state), alarm=index)
     return list(parts.values())
