@@ -1,3 +1,4 @@
+import json
 import random
 import resource
 import signal
@@ -21,6 +22,18 @@ def stored(tmp_path):
         [Trouble(1000, "a", "broke"), Trouble(1000, "b", "broke")]
     ).service.close()
     return tmp_path
+
+
+def test_a_release_that_reads_only_format_2_finds_every_alarm_after_a_rollback(stored):
+    service = Flight(stored, enabled=False).service
+    state = service.engine.state.alarms
+    state.ended["a-1"] = state.standing.pop("a-1")
+    state.ended["a-1"].holds = False
+    service._store.save(state, service._worker)
+    service.close()
+    written = json.loads((stored / "alarms.0.json").read_bytes())
+    assert (written["format"], written["content"]["alarms"]["standing"].keys()) == (2, {"a-1", "b-1"})
+    assert AlarmStore(stored).load() == state
 
 
 def test_the_first_alarm_needs_no_new_room_on_the_disk(tmp_path):

@@ -18,6 +18,9 @@ from auvdiag.errors import FileError
 from auvdiag.files import replacing
 
 FORMAT = 3
+# Format 3 only adds keys, which a reader of format 2 ignores. It is marked as 2, and lists ended alarms among
+# those that stand, so that a release that is rolled back to starts, with every alarm.
+WRITTEN_AS = 2
 # Room for some eighty alarms. A file grows by as much again when it must.
 ALLOCATION_BYTES = 64 << 10
 MAX_BYTES = 16 << 20
@@ -55,9 +58,12 @@ class AlarmStore:
             return AlarmState()
         newest = max(copies, key=lambda copy: copy.serial)
         self._serial = newest.serial
-        for alarm in newest.alarms.every().values():
+        state = newest.alarms
+        for alarm in state.every().values():
             alarm.shelved_until_s = None
-        return newest.alarms
+            if not alarm.holds:
+                state.ended[alarm.id] = state.standing.pop(alarm.id, alarm)
+        return state
 
     def keep_damaged(self) -> None:
         """Copies what could not be read, before `save` overwrites it."""
@@ -71,8 +77,9 @@ class AlarmStore:
     def save(self, alarms: AlarmState, worker: Worker) -> None:
         """Raises FileError. On return the state survives kill -9, and soon after that a power cut."""
         self._serial += 1
-        content = msgspec.json.encode(_Content(self._serial, alarms))
-        data = msgspec.json.encode(_Envelope(FORMAT, zlib.crc32(content), msgspec.Raw(content)))
+        together = msgspec.structs.replace(alarms, standing=alarms.every(), ended={})
+        content = msgspec.json.encode(_Content(self._serial, together))
+        data = msgspec.json.encode(_Envelope(WRITTEN_AS, zlib.crc32(content), msgspec.Raw(content)))
         first, second = self._paths
         _write(first, data)
         self._saved = data
