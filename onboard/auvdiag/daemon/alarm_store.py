@@ -18,16 +18,18 @@ from auvdiag.errors import FileError
 from auvdiag.files import replacing
 
 FORMAT = 3
-# Format 3 only adds keys, which a reader of format 2 ignores. It is marked as 2, and lists ended alarms among
-# those that stand, so that a release that is rolled back to starts, with every alarm.
-WRITTEN_AS = 2
+# Format 3 only adds keys, and lists ended alarms among those that stand. So a release that reads this format
+# starts after a rollback, with every alarm.
+OLDEST_READER = 2
 # Room for some eighty alarms. A file grows by as much again when it must.
 ALLOCATION_BYTES = 64 << 10
 MAX_BYTES = 16 << 20
 
 
 class _Envelope(msgspec.Struct):
+    # The oldest format whose readers can read it; and, since format 3, its own.
     format: int
+    version: int = 0
     # Format 1 had neither: its content stood beside `format`.
     crc32: int = 0
     content: msgspec.Raw = msgspec.Raw()
@@ -79,7 +81,9 @@ class AlarmStore:
         self._serial += 1
         together = msgspec.structs.replace(alarms, standing=alarms.every(), ended={})
         content = msgspec.json.encode(_Content(self._serial, together))
-        data = msgspec.json.encode(_Envelope(WRITTEN_AS, zlib.crc32(content), msgspec.Raw(content)))
+        data = msgspec.json.encode(
+            _Envelope(OLDEST_READER, FORMAT, zlib.crc32(content), msgspec.Raw(content))
+        )
         first, second = self._paths
         _write(first, data)
         self._saved = data

@@ -79,8 +79,8 @@ def activity(effects: Array) -> Array:
 def curve_errors(efforts: Array, effects: Array) -> Array:
     """[..., step], as squares, from the same steps as `activity`.
 
-    An error of the curve lasts as long as the command does, so each change of command moves the level. For its
-    size it is greatest near the dead band, and it is partly each effector's own and partly common to all.
+    An error of the curve lasts as long as the command does, so each change of command moves the level. For
+    its size it is greatest near the dead band. It is partly each effector's own, and partly common to all.
     """
     errors = np.diff(np.sign(efforts) * np.sqrt(np.abs(efforts)), axis=-2)[..., ECHO:, :] * effects
     return np.asarray(errors.sum(axis=-1) ** 2 + (errors**2).sum(axis=-1))

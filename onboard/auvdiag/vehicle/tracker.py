@@ -24,8 +24,8 @@ GAIN_SD, CURRENT_GAIN_SD, GAIN_S = 0.2, 0.1, 300.0
 DRAW_SD = 0.12
 # A current sensor may rest anywhere within about this many amperes of zero, and elsewhere on another day.
 OFFSET_SD_A = 100.0
-# Lights and payloads switch about this many on and off.
-LOAD_SD_A = 1.5
+# Lights and payloads switch about this many on and off. All that can be switched off draws no more than this.
+LOAD_SD_A, LOADS_A = 1.5, 4.0
 # Dead bands and start-up leave this share of an effector's full effect unknown, however calm the water.
 LEAST_NOISE = 0.01
 # A change may fall anywhere between two readings. Each squared second of gap beyond the usual adds these
@@ -37,7 +37,7 @@ HELD_DRIFT, HELD, MAX_HELD = 0.1, 3.0, 12.0
 # A change becomes the present condition once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
 # How far a sound effector's shares and a changed one's lie from their mode's, and for how long.
-SHARE_SD, CHANGED_SD, SHARE_S = 0.05, 0.1, 300.0
+SHARE_SD, CHANGED_SD, SHARE_S = 0.08, 0.12, 300.0
 
 
 class TrackerState(Struct):
@@ -45,6 +45,8 @@ class TrackerState(Struct):
     # Among the possible changes.
     adopted: list[int] = []
     certain_steps: int = 0
+    # The current's level cannot fall below this, so a thruster's missing current cannot pass for a load.
+    least_level_a: float | None = None
 
 
 class Belief(NamedTuple):
@@ -130,6 +132,7 @@ class Tracker:
         level, axis = self._at["level"], self._is_current
         self._filter.mean[level][:, axis] = current_a - self._constants[axis, 0]
         self._filter.restart("level", self._prior["level"] * ~axis)
+        self._state.least_level_a = None
 
     def assume(self, subject: Subject, label: str | None, share: float = 1.0) -> None:
         """Takes these effectors to have this fault, at its nearest size; or with no label, to be sound."""
@@ -186,6 +189,8 @@ class Tracker:
         step = self._disturbances.step(
             residual - predicted, jacobian, self._transition, self._process, scale * self._white + white
         )
+        if has_current:
+            self._bound_level()
         likelihoods = (step.log_variance + np.minimum(step.deviance, WILDEST)) / -2
         self._held += (likelihoods[INERT] - likelihoods - HELD_DRIFT) * ~self._is_current
         self._held.clip(0, MAX_HELD, out=self._held)
@@ -201,6 +206,15 @@ class Tracker:
             found.value[PRESENT],
             weight,
         )
+
+    def _bound_level(self) -> None:
+        state, at = self._state, (self._at["level"], ..., int(self._is_current.argmax()))
+        levels = self._filter.mean[at]
+        if state.least_level_a is None:
+            state.least_level_a = (
+                levels.item(PRESENT) - 3 * math.sqrt(self._filter.variance[at][PRESENT]) - LOADS_A
+            )
+        np.maximum(levels, state.least_level_a, out=levels)
 
     def _branch(self, sources: Indices) -> None:
         """Each hypothesis takes over the filters of the one that its path now comes from."""
@@ -236,6 +250,7 @@ class Tracker:
         self._disturbances.noise_scale[:] = 1.0
         for name, variance in self._prior.items():
             self._filter.restart(name, variance)
+        self._state.least_level_a = None
         self._bias.restart()
         self._bank.restart(self.hypotheses.at_launch)
 

@@ -58,7 +58,7 @@ def find_patterns(evidence: Mapping[Axis, Evidence], command_changes: Array, ter
     stir = np.linalg.norm(command_changes, axis=1, keepdims=True)
     weights = (stir > 0) / (stir + np.median(stir) + 1e-9)
     changes = command_changes * weights
-    merits = {
+    merits: dict[Axis, Array] = {
         axis: _merit(units, each)[0] for axis, each in evidence.items() if axis not in ("roll", "pitch")
     }
     directions = {axis: each.score for axis, each in evidence.items()}
@@ -95,7 +95,7 @@ def find_patterns(evidence: Mapping[Axis, Evidence], command_changes: Array, ter
 def effects_prior(
     axis: Axis, patterns: Patterns, evidence: Evidence, largest: float, least: float
 ) -> tuple[Array, Array]:
-    """Its mean and covariance. The `evidence` gives its size; or for an axis with no pattern, the `largest`."""
+    """Its mean and covariance. The `evidence` gives its size; or with no pattern, the `largest` effect."""
     count, own = len(evidence.score), patterns.get(axis)
     mean, covariance, size = np.zeros(count), ASYMMETRY**2 * np.eye(count), largest
     if own is not None:

@@ -17,7 +17,7 @@ LEAST_MISFIT = 0.03
 
 
 def fit_noise(remainder: Array, causes: Array, usable: Mask, scale: float) -> Noise:
-    """Arrays are [stretch, step, ...]. `causes` are those of `activity`, the curve's errors and the hull's."""
+    """Arrays are [stretch, step, ...]. `causes` are of `activity`, the curve's errors and the hull's."""
     variance = scale**2
     best = np.log(
         [variance / 4, variance / 2, 10.0, variance / 100, *[3e-3, 3e-3, 1e-3, 1e-4] * 2, 1e-3, 1e-2]

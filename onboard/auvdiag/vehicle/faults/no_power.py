@@ -5,7 +5,7 @@ from auvdiag.vehicle.faults.fault import Fault, Label, Mode, together
 ADVICE = "Recover the vehicle, then check the kill switch, the fuse and the motors' supply."
 NO_POWER = Fault(
     Label("no_power", 1.0, ADVICE),
-    (Mode(0.0, 0.0, 0.2),),
+    (Mode(0.0, 0.0, 1.0),),
     subjects=together,
     part="propulsion",
     needs_current=True,
