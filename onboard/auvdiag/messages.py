@@ -29,6 +29,8 @@ class Diagnosis(Published, kw_only=True):
     risk: float | None = None
     filled: float = 0.0
     reason: str | None = None
+    # Set when there is no verdict, except in recordings of formats 1 and 2. Later versions may add codes.
+    reason_code: str | None = None
     input_seq: int | None = None
     model: str
     alarms: list[str] = []
@@ -106,6 +108,7 @@ class StreamStatus(Counters, kw_only=True):
     label: str | None
     risk: float | None
     reason: str | None
+    reason_code: str | None = None
     model: str | None
     # Seconds since its last input, or None if there has been none.
     age_s: float | None

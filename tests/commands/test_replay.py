@@ -37,6 +37,7 @@ def test_json_lines_hold_the_contracts_fields(logs):
         "risk",
         "filled",
         "reason",
+        "reason_code",
         "input_seq",
         "model",
         "alarms",

@@ -55,22 +55,22 @@ def test_faster_data_is_resampled_without_aliasing():
 
 
 @pytest.mark.parametrize(
-    ("signal", "rate", "reason"),
+    ("signal", "rate", "reason", "code"),
     [
-        (noise(3000) * np.float32([[1], [0]]), RATE, "flat signal on axis y"),
-        (noise(3000).clip(-1.5, 1.5), RATE, "clipped"),
-        (noise(3000) / 1000 + 1, RATE, "stopped"),
-        (noise(3000), 4000, "rate too low"),
-        (noise(3000, axes=1), RATE, "missing axes"),
-        (noise(3000) * np.float32(1e30), RATE, "absurd"),
-        (np.where(np.arange(3000) == 9, np.nan, noise(3000)), RATE, "absurd or missing"),
+        (noise(3000) * np.float32([[1], [0]]), RATE, "flat signal on axis y", "bad_signal"),
+        (noise(3000).clip(-1.5, 1.5), RATE, "clipped", "bad_signal"),
+        (noise(3000) / 1000 + 1, RATE, "stopped", "thruster_stopped"),
+        (noise(3000), 4000, "rate too low", "bad_rate"),
+        (noise(3000, axes=1), RATE, "missing axes", "missing_channel"),
+        (noise(3000) * np.float32(1e30), RATE, "absurd", "bad_signal"),
+        (np.where(np.arange(3000) == 9, np.nan, noise(3000)), RATE, "absurd or missing", "bad_signal"),
     ],
 )
-def test_a_flawed_signal_is_unknown_with_its_reason(signal, rate, reason):
+def test_a_flawed_signal_is_unknown_with_its_reason(signal, rate, reason, code):
     rig = send(bench(), signal, rate)
     diagnosis = [each for each in rig.on("fault.thruster.port") if each.input_seq is not None][-1]
     assert (diagnosis.state, rig.model.views) == ("unknown", [])
-    assert reason in diagnosis.reason
+    assert reason in diagnosis.reason and diagnosis.reason_code == code
 
 
 def test_a_weak_tone_in_whole_counts_is_not_taken_for_clipping():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from auvdiag.engine import offline
+from auvdiag.engine.core import Engine, EngineState
 from auvdiag.engine.setup import Setup
 from auvdiag.events import NavSample
 from auvdiag.settings import Limit, Navigation, Sensors, Settings, Thruster
@@ -135,6 +136,38 @@ def test_useless_data_raises_an_alarm_that_gives_the_cause(cause):
 def test_the_checks_are_watched_too_where_there_is_no_model(cause):
     rig = played(USELESS[cause](dive(STATED_S)), Rig(navigation=Navigation()))
     assert rig.standing == {"watch.nav": "blind"}
+
+
+@pytest.mark.parametrize(
+    ("cause", "code"),
+    [
+        ("the same packet", "bad_sequence"),
+        ("slower than the model", "bad_rate"),
+        ("only heartbeats", "no_readings"),
+        ("roll, which is absent", "missing_channel"),
+    ],
+)
+def test_the_status_gives_the_cause_as_a_code(cause, code):
+    assert played(USELESS[cause](dive(8))).on("status")[-1].streams["nav"].reason_code == code
+
+
+def test_a_diagnosis_has_a_code_only_without_a_verdict():
+    rig = Rig(Puppet(context="armed"))
+    assert rig.run(1).last.reason_code == "warming_up"
+    assert rig.run(3).last.reason_code is None
+    assert rig.run(1, armed=False).last.reason_code == "disarmed"
+    assert rig.wait(5).last.reason_code == "no_input"
+
+
+@pytest.mark.parametrize(("needed", "alarms"), [("sonar", 1), ("salinity", 2)])
+def test_two_blind_models_share_an_alarm_only_if_they_lack_the_same_channel(needed, alarms):
+    models = {
+        name: Puppet(channels=("depth", "roll", each)) for name, each in (("a", "sonar"), ("b", needed))
+    }
+    rig = Rig()
+    settings = Settings(navigation=Navigation(model="a", baseline="b"))
+    rig.engine = Engine(Setup(settings, models), EngineState(0.0))
+    assert [label for _, label in rig.run(30).raised] == ["blind"] * alarms
 
 
 def test_the_alarm_clears_only_when_verdicts_return():

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from auvdiag.engine import offline
 from auvdiag.engine.alarms.state import AlarmState
-from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.events import AutopilotReport
 from auvdiag.learn.anomaly.navigation import learn_navigation
@@ -86,7 +85,7 @@ def test_a_model_of_six_thrusters_says_that_it_cannot_judge_eight():
 def test_the_autopilots_parameters_show_the_other_motors_on_deck():
     still = {"armed": False, "depth": 0.0} | dict.fromkeys(MOTORS, 1500)
     last = Flown([said(), *edited(samples()[:30], lambda t, values: still)], SIX).diagnoses[-1]
-    assert last.state == "unknown" and last.reason not in RESTING and "pwm7, pwm8" in last.reason
+    assert last.state == "unknown" and last.reason_code == "wrong_vehicle" and "pwm7, pwm8" in last.reason
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,11 @@ from auvdiag.daemon.intake import Intake
 from auvdiag.daemon.rates import rate_advice
 from auvdiag.endpoints import is_listening
 from auvdiag.engine.checks.never_seen import may_come_and_go, relied_on
-from auvdiag.engine.context import RESTING
 from auvdiag.engine.core import Engine, EngineState
+from auvdiag.engine.reasons import RESTING
 from auvdiag.engine.setup import Setup, uses
-from auvdiag.engine.supervisor import NO_MODEL
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.messages import Status, StreamStatus
-from auvdiag.models.model import OUT_OF_DISTRIBUTION
 
 OK, WARNING, NO_GO = "ok", "warning", "no-go"
 LEAST_FREE_MB = 20
@@ -126,12 +124,9 @@ def _judge(status: Status, setup: Setup) -> Iterator[Result]:
 def _stream(name: str, stream: StreamStatus) -> Result:
     if stream.age_s is None:
         return NO_GO, f"{name}: no input has arrived"
-    reason = stream.reason or ""
-    text = f"{name}: {stream.received} packets, {stream.lost} lost; {stream.label or reason}"
+    text = f"{name}: {stream.received} packets, {stream.lost} lost; {stream.label or stream.reason or ''}"
+    if stream.state in ("fault", "starting") or stream.reason_code == "unfamiliar_data":
+        return WARNING, text
     # On deck a model has nothing to judge, and that is no reason to stay ashore.
-    if stream.state == "fault" or reason.startswith(OUT_OF_DISTRIBUTION):
-        return WARNING, text
-    resting = reason in RESTING or reason == NO_MODEL
-    if stream.state == "starting":
-        return WARNING, text
+    resting = stream.reason_code in RESTING or stream.reason_code == "no_model"
     return NO_GO if stream.state == "stale" or (stream.state == "unknown" and not resting) else OK, text

@@ -5,15 +5,10 @@ from statistics import median
 from msgspec import Struct
 
 from auvdiag.channels import BOTTOM_TRACKED, PWMS, SURFACE_M, is_running
+from auvdiag.engine.reasons import AT_SURFACE, DISARMED, MOTORS_OFF, Reason
 from auvdiag.engine.tracks import Track
 from auvdiag.models.card import Card
 
-DISARMED = "the vehicle is disarmed"
-MOTORS_OFF = "the motors are off"
-AT_SURFACE = "the vehicle is at the surface"
-STOPPED = "the thruster is stopped"
-# The reasons for no verdict that mean there is nothing to judge.
-RESTING = frozenset({DISARMED, MOTORS_OFF, AT_SURFACE, STOPPED})
 # A vehicle that reports only its depth, as a glider, is afloat within this share of its dive, up to this.
 SWELL_SHARE = 0.07
 SWELL_M = 2.0
@@ -123,7 +118,7 @@ class Context(Struct):
         elif live and self.thrusting is False and amps - resting < MOTOR_A:
             self.resting_current_a = resting + RESTING_GAIN * (amps - resting)
 
-    def outside(self, card: Card) -> str | None:
+    def outside(self, card: Card) -> Reason | None:
         """Why a model cannot judge now, having learnt only in another context."""
         needed = card.context
         if needed != "any" and self.armed is False:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from auvdiag.engine.context import RESTING
 from auvdiag.engine.monitors.base import Monitor, Surroundings
 from auvdiag.engine.monitors.watch import Watch
+from auvdiag.engine.reasons import RESTING, Reason
 from auvdiag.engine.streams import Stream
 from auvdiag.messages import Counters, State, StreamStatus
 
-NO_MODEL = "no model: only the sensors are checked"
-NO_EVIDENCE = "its sensors stay in doubt, so that no fault could raise an alarm"
+NO_MODEL = Reason("no_model", "no model: only the sensors are checked")
+NO_EVIDENCE = Reason("in_doubt", "its sensors stay in doubt, so that no fault could raise an alarm")
 
 
 class Supervisor:
@@ -38,6 +38,7 @@ class Supervisor:
         presence, counters = stream.presence, total([each.counters for each in stream.senders()])
         stale, obstacle = presence.staleness(at, self._limits), stream.obstacle()
         state: State = "stale" if stale else "starting" if presence.at is None else "unknown"
+        reason = stale or obstacle or NO_MODEL
         monitors: dict[str, Monitor | None] = {stream.name: None}
         monitors |= {monitor.source: monitor for monitor in stream.monitors}
         for source, monitor in monitors.items():
@@ -47,7 +48,8 @@ class Supervisor:
                 state=state,
                 label=None,
                 risk=None,
-                reason=stale or obstacle or NO_MODEL,
+                reason=reason.text,
+                reason_code=reason.code,
                 model=monitor.card.name if monitor else None,
                 age_s=None if presence.at is None else presence.silent_s(at),
                 under_way_s=watch.under_way_s,
@@ -55,16 +57,12 @@ class Supervisor:
             )
             latest = monitor.state.latest if monitor else None
             if monitor and latest and (monitor.state.judged or not obstacle):
-                row.state, row.label, row.risk, row.reason = (
-                    latest.state,
-                    latest.label,
-                    latest.risk,
-                    latest.reason,
-                )
+                row.state, row.label, row.risk = latest.state, latest.label, latest.risk
+                row.reason, row.reason_code = latest.reason, latest.reason_code
             yield source, row
 
     def _watch(
-        self, stream: Stream, monitor: Monitor | None, at: float, seconds: float, cause: str | None
+        self, stream: Stream, monitor: Monitor | None, at: float, seconds: float, cause: Reason | None
     ) -> None:
         """With no monitor, it is the checks that must be able to judge."""
         source, alarms = monitor.source if monitor else stream.name, self._around.alarms
@@ -78,14 +76,16 @@ class Supervisor:
             limit_s += monitor.warm_up_s
             patience_s = max(presence.stale_after_s(self._limits), monitor.patience_s)
             judged = monitor.state.judged and at - monitor.state.weighed_at <= patience_s
-            needed = needed and (latest.reason not in RESTING or cause is not None)
-            cause = cause or (NO_EVIDENCE if monitor.state.judged else latest.reason)
+            needed = needed and (latest.reason_code not in RESTING or cause is not None)
+            cause = cause or (NO_EVIDENCE if monitor.state.judged else monitor.state.reason)
         watch.count(seconds, judged, needed, limit_s)
         if watch.blind_s and alarms.standing:
             told = alarms.state.of(f"input.{stream.name}") or alarms.state.of(f"data.{source}")
             # One cause gives one alarm.
-            others = (each for each in alarms.standing.values() if each.source != f"watch.{source}")
-            shared = cause and any(each.label == "blind" and cause in each.text for each in others)
+            shared = cause and any(
+                other is not watch and other.has_told(cause) and alarms.state.of(f"watch.{name}")
+                for name, other in self._watches.items()
+            )
             if told or (shared and stream.name == "nav") or stream.is_explained(monitor):
                 watch.blind_s = 0.0
         if outcomes := watch.outcomes(source, cause, limit_s, alarms.state):

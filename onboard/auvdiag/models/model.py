@@ -26,9 +26,6 @@ BUILTIN = Path(__file__).with_name("builtin")
 MAX_MODEL_BYTES = 64 << 20
 # How protobuf writes the key that names a tensor's file.
 EXTERNAL_DATA = b"\x0a\x08location\x12"
-# How the reason begins when a fault is unlike any label.
-NOVEL = "a fault unlike any label"
-OUT_OF_DISTRIBUTION = "unlike the training data"
 
 
 class Prediction(NamedTuple):
@@ -90,7 +87,7 @@ class Model:
             inside = (summary >= self._low) & (summary <= self._high)
             if len(inside) - np.count_nonzero(inside) > ranges.tolerated:
                 names = ", ".join(ranges.names[index] for index in np.flatnonzero(~inside)[:3])
-                return Prediction([], f"{OUT_OF_DISTRIBUTION}: {names}")
+                return Prediction([], f"unlike the training data: {names}")
         inputs, unknown = {self._input: features[None]}, None
         if view.lacking:
             imputation, weights, unknown = self._marginals.without(view.lacking)
@@ -98,10 +95,10 @@ class Model:
         outputs = self._session.run(self._outputs, inputs)
         probabilities = outputs[0][0].tolist()
         if not math.isfinite(sum(probabilities)):
-            return Prediction([], f"{OUT_OF_DISTRIBUTION}: the model's output is not a number")
+            return Prediction([], "unlike the training data: the model's output is not a number")
         if self.card.open_set and probabilities.pop() > 1:
             nearest = self.card.labels[probabilities.index(max(probabilities))]
-            return Prediction([], f"{NOVEL}; the nearest is {nearest}", nearest=nearest)
+            return Prediction([], f"a fault unlike any label; the nearest is {nearest}", nearest=nearest)
         blame = outputs[1][0].tolist() if len(outputs) > 1 else None
         if blame:
             for name in view.lacking:

@@ -9,7 +9,7 @@ from auvdiag.events import Sample, Tick, VibPacket
 from auvdiag.learn.labels import Span
 from auvdiag.messages import AlarmChange, Diagnosis
 from auvdiag.models.card import UNKNOWN_FAULT, Fill
-from auvdiag.models.model import NOVEL, Model
+from auvdiag.models.model import Model
 from auvdiag_training.dataset import Recording
 from auvdiag_training.packet_loss import Pattern
 
@@ -56,7 +56,7 @@ class Scores(Struct):
 
 
 def trial(recording: Recording, span: Span, condition: str, said: Diagnosis) -> Trial:
-    novel = (said.reason or "").startswith(NOVEL)
+    novel = said.reason_code == UNKNOWN_FAULT
     return Trial(recording.name, span.label, condition, said.label, said.probabilities, novel)
 
 

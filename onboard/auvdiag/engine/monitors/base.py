@@ -7,11 +7,13 @@ from msgspec import Struct, structs
 
 from auvdiag.engine.alarms.lifecycle import Alarms
 from auvdiag.engine.context import Context
+from auvdiag.engine.reasons import Reason
 from auvdiag.messages import Alarm, Diagnosis, State
 from auvdiag.models.card import Card
 from auvdiag.settings import Settings
 
 REPEAT_EVERY_S = 1.0
+OF_NO_USE = Reason("no_readings", "the input that arrives is of no use to the model")
 
 
 class Surroundings(NamedTuple):
@@ -28,6 +30,8 @@ class Surroundings(NamedTuple):
 class MonitorState(Struct, kw_only=True):
     sha256: str
     latest: Diagnosis | None = None
+    # Why it last abstained.
+    reason: Reason | None = None
     published_at: float = 0.0
     input_at: float = 0.0
     # Whether the latest diagnosis is a verdict, and when one last rested on data that counts as evidence.
@@ -60,8 +64,12 @@ class Monitor:
         if alarm.source.removeprefix("data.") == self.source:
             self.forget()
 
-    def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
-        diagnosis = Diagnosis(state=state, reason=reason, filled=filled, model=self.card.name)
+    def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
+        self.excuse(Diagnosis(state=state, filled=filled, model=self.card.name), reason)
+
+    def excuse(self, diagnosis: Diagnosis, reason: Reason) -> None:
+        """Says a diagnosis that is no verdict."""
+        diagnosis.reason, diagnosis.reason_code, self.state.reason = reason.text, reason.code, reason
         self.say(diagnosis, judged=False)
 
     def say(self, diagnosis: Diagnosis, judged: bool = True, weighed: bool = True) -> None:
@@ -75,7 +83,7 @@ class Monitor:
         self.around.publish(self._topic, diagnosis)
 
     def idle(
-        self, at: float, t: float | None, stale: str | None, patience_s: float, cause: str | None
+        self, at: float, t: float | None, stale: Reason | None, patience_s: float, cause: Reason | None
     ) -> None:
         """Speaks up without input: on a change of state, and otherwise once a second."""
         state, latest = self.state, self.state.latest
@@ -88,10 +96,10 @@ class Monitor:
             if due or latest is None or latest.state != "stale":
                 self.abstain("stale", stale)
         elif latest is None:
-            self.abstain("starting", "waiting for input")
+            self.abstain("starting", Reason("no_input", "waiting for input"))
         elif at - state.input_at > max(patience_s, self.patience_s):
-            self.abstain("unknown", cause or "the input that arrives is of no use to the model")
+            self.abstain("unknown", cause or OF_NO_USE)
         elif latest.state == "stale":
-            self.abstain("starting", "the input has resumed")
+            self.abstain("starting", Reason("warming_up", "the input has resumed"))
         else:
             self.say(structs.replace(latest, alarms=[]), state.judged, weighed=False)

@@ -10,6 +10,7 @@ from auvdiag.engine.alarms.policy import Rule, card_policy, rule
 from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
+from auvdiag.engine.reasons import Reason
 from auvdiag.messages import Alarm, Diagnosis, State, thruster_of
 from auvdiag.models.card import UNKNOWN_FAULT
 from auvdiag.models.features import View
@@ -61,12 +62,12 @@ class ModelMonitor(Monitor):
         self._note_heading_step(view)
         if prediction.nearest:
             self._apply(self._weigh_novelty(prediction, seconds))
-            reason = prediction.out_of_distribution
-            novel = Diagnosis(state="unknown", reason=reason, filled=filled, model=card.name)
+            novel = Diagnosis(state="unknown", filled=filled, model=card.name)
+            novel.reason, novel.reason_code = prediction.out_of_distribution, UNKNOWN_FAULT
             self.say(novel, weighed=seconds > 0)
             return
         if prediction.out_of_distribution:
-            self.cannot_judge(prediction.out_of_distribution, filled, seconds)
+            self.cannot_judge(Reason("unfamiliar_data", prediction.out_of_distribution), filled, seconds)
             return
         probabilities = prediction.probabilities
         risk = sum(map(mul, probabilities, policy.costs))
@@ -86,7 +87,7 @@ class ModelMonitor(Monitor):
         )
         self.say(diagnosis, weighed=seconds > 0)
 
-    def cannot_judge(self, reason: str, filled: float, seconds: float) -> None:
+    def cannot_judge(self, reason: Reason, filled: float, seconds: float) -> None:
         """Data that turns unfamiliar is an alarm soon. What always was is left to the watch."""
         state, context = self.state, self.around.context
         if state.diagnosed_s >= UNFAMILIAR_S or state.unfamiliar_s:
@@ -94,11 +95,13 @@ class ModelMonitor(Monitor):
             counted = seconds if self._thruster or context.submerged is not False else 0.0
             state.unfamiliar_s, state.diagnosed_s = state.unfamiliar_s + counted, 0.0
             if counted and state.unfamiliar_s >= UNFAMILIAR_S:
-                found = Finding(self._data_source, "unfamiliar_data", "warning", reason, UNFAMILIAR_ADVICE)
+                found = Finding(
+                    self._data_source, "unfamiliar_data", "warning", reason.text, UNFAMILIAR_ADVICE
+                )
                 self._apply([found._replace(part=self._thruster, ago_s=state.unfamiliar_s)])
         self.abstain("unknown", reason, filled)
 
-    def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
+    def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
         self.state.evidence.healthy_s = 0.0
         super().abstain(state, reason, filled)
 

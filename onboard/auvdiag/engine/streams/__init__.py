@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from auvdiag.engine.monitors.base import Monitor
+from auvdiag.engine.reasons import Reason
 from auvdiag.engine.streams.presence import Presence
 from auvdiag.engine.streams.sequence import Sender
 from auvdiag.messages import Alarm
@@ -18,7 +19,7 @@ class Stream(Protocol):
 
     def senders(self) -> list[Sender]: ...
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Reason | None:
         """What, in how its packets arrive, would keep anything from being judged."""
 
     def is_explained(self, monitor: Monitor | None) -> bool:

@@ -7,6 +7,7 @@ from auvdiag.engine.alarms.wording import listed
 from auvdiag.engine.checks.bad_clock import LEAPING
 from auvdiag.engine.checks.never_seen import relied_on
 from auvdiag.engine.findings import Finding, Outcome, Recovery
+from auvdiag.engine.reasons import Reason
 from auvdiag.engine.streams.sequence import Sender
 from auvdiag.messages import thruster_of
 from auvdiag.settings import Sensors, Settings
@@ -70,10 +71,10 @@ class Presence(Struct):
     def silent_s(self, at: float) -> float:
         return at - (self.since_at if self.at is None else self.at)
 
-    def staleness(self, at: float, limits: Sensors) -> str | None:
+    def staleness(self, at: float, limits: Sensors) -> Reason | None:
         if self.silent_s(at) <= self.stale_after_s(limits):
             return None
-        return "no input has arrived" if self.at is None else "the input has stopped"
+        return Reason("no_input", "no input has arrived" if self.at is None else "the input has stopped")
 
     def outcomes(self, stream: str, at: float, settings: Settings, alarms: AlarmState) -> list[Outcome]:
         limits = settings.sensors
@@ -97,19 +98,21 @@ class Presence(Struct):
         if at - self.tallied_at >= max(TALLY_S, STALE_GAPS * self.usual_gap_s):
             self.tallies, self.tallied_at = (self.tallies[1], _tally(senders)), at
 
-    def disorder(self, senders: list[Sender], loss_matters: bool = False) -> str | None:
+    def disorder(self, senders: list[Sender], loss_matters: bool = False) -> Reason | None:
         now, then = _tally(senders), self.tallies[0]
         if now[1:] == then[1:]:
             return None
         received, lost, late, repeated, restarts, strays = (a - b for a, b in zip(now, then, strict=True))
         if any(sender.leaps >= LEAPING_PACKETS for sender in senders):
-            return f"{LEAPING}: send `t` in seconds"
+            return Reason("bad_clock", f"{LEAPING}: send `t` in seconds")
         if repeated > REPEATED_SHARE * received:
-            return "the same packet keeps arriving"
+            return Reason("bad_sequence", "the same packet keeps arriving")
         if restarts >= MIN_RESTARTS or strays >= MIN_STRAYS or late > max(MIN_STRAYS, LATE_SHARE * received):
-            return "the sender keeps restarting, or two senders share an input without names of their own"
+            said = "the sender keeps restarting, or two senders share an input without names of their own"
+            return Reason("bad_sequence", said)
         if loss_matters and lost > LOST_SHARE * received:
-            return f"{lost / (lost + received):.0%} of its packets are lost, and a frame needs all of them"
+            said = f"{lost / (lost + received):.0%} of its packets are lost, and a frame needs all of them"
+            return Reason("lossy", said)
         return None
 
 

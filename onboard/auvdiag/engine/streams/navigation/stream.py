@@ -13,6 +13,7 @@ from auvdiag.engine.checks.leak import is_wet
 from auvdiag.engine.findings import Finding, Outcome
 from auvdiag.engine.monitors.base import Monitor, Surroundings
 from auvdiag.engine.monitors.model import ModelMonitor
+from auvdiag.engine.reasons import Reason
 from auvdiag.engine.rewiring import Rewiring, completed
 from auvdiag.engine.streams.navigation.screen import Screen
 from auvdiag.engine.streams.navigation.timeline import Timeline
@@ -112,7 +113,7 @@ class NavigationStream:
         due = time_s - state.checked_s >= CHECK_EVERY_S - ROUNDING_S
         if due or (state.missing and not readings.keys().isdisjoint(state.missing)) or self._is_wet(readings):
             self._check()
-        leaping = None if state.leaping is None else LEAPING
+        leaping = None if state.leaping is None else Reason("bad_clock", LEAPING)
         for windowing in self.windowings:
             if restarted or screen.false_start:
                 windowing.restart()
@@ -133,10 +134,11 @@ class NavigationStream:
     def senders(self) -> list[Sender]:
         return [member.sender for member in self.state.timeline.members.values()]
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Reason | None:
         tracks = self.state.screen.tracks
         if tracks and len(tracks) <= len(SWITCHES) and tracks.keys() <= SWITCHES:
-            return "only heartbeats arrive, with no sensor readings: set the autopilot's stream rates"
+            said = "only heartbeats arrive, with no sensor readings: set the autopilot's stream rates"
+            return Reason("no_readings", said)
         return self.presence.disorder(self.senders())
 
     def is_explained(self, monitor: Monitor | None) -> bool:

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from auvdiag.channels import describe
 from auvdiag.engine.monitors.model import ModelMonitor
+from auvdiag.engine.reasons import Reason
 from auvdiag.engine.streams.navigation.fill import fill
 from auvdiag.engine.streams.navigation.lacking import dropped_out, is_enough
 from auvdiag.engine.streams.navigation.screen import Screen
@@ -16,6 +17,7 @@ from auvdiag.models.features import View
 from auvdiag.models.steps import has_stepped
 
 MAX_FILLED = 0.85
+MOSTLY_FILLED = Reason("lossy", f"more than {MAX_FILLED:.0%} of the window is filled in")
 MIN_READINGS = 3
 # Motors may rest this long before the window starts again. A launch keeps a few steps from before it.
 PAUSE_S = 0.5
@@ -31,7 +33,7 @@ HOLD_S = 0.12
 IMU_CHANNELS = 3
 
 # The steps between the readings of each channel that is used, by row; what is amiss; and the least steps.
-Pace = tuple[dict[int, float], str | None, float]
+Pace = tuple[dict[int, float], Reason | None, float]
 
 
 class Windowing:
@@ -48,7 +50,7 @@ class Windowing:
         self._pace: Pace = ({}, None, 1.0)
         self.window = Window(card, state)
         # Why the latest step must not be judged.
-        self.unfit: str | None = None
+        self.unfit: Reason | None = None
 
     def restart(self) -> None:
         self.window.keep(0)
@@ -70,7 +72,7 @@ class Windowing:
             return False
         return not self._card.marginalises or not is_enough(self._card, channels.union(self._context.failed))
 
-    def step(self, time_s: float, leaping: str | None, diagnose: bool) -> None:
+    def step(self, time_s: float, leaping: Reason | None, diagnose: bool) -> None:
         if self._card.marginalises and (self._context.failed or self.window.state.ignored):
             self._ignore_failed()
         self.unfit = leaping or self._unfit(time_s)
@@ -93,11 +95,12 @@ class Windowing:
             view = with_lacking(view, card, [*self._context.doubted, *_too_slow(card, self._screen.tracks)])
         filled, scarce, spacing = self._coverage(view)
         if length < card.min_steps:
-            monitor.abstain("starting", f"the window holds {length} of {card.min_steps} steps", filled)
+            young = Reason("warming_up", f"the window holds {length} of {card.min_steps} steps")
+            monitor.abstain("starting", young, filled)
         elif scarce:
             monitor.abstain("unknown", scarce, filled)
         elif filled > MAX_FILLED:
-            monitor.abstain("unknown", f"more than {MAX_FILLED:.0%} of the window is filled in", filled)
+            monitor.abstain("unknown", MOSTLY_FILLED, filled)
         else:
             thin = (1 - filled) * length < self._evident
             seconds = 0.0 if thin or self._in_doubt(view) else fresh * spacing / card.rate_hz
@@ -119,7 +122,7 @@ class Windowing:
                 return False
         return len(inertial) >= IMU_CHANNELS
 
-    def _unfit(self, time_s: float) -> str | None:
+    def _unfit(self, time_s: float) -> Reason | None:
         state = self.window.state
         if reason := self._context.outside(self._card):
             state.paused_s = time_s if state.paused_s is None else state.paused_s
@@ -131,10 +134,10 @@ class Windowing:
             state.paused_s = None
         for name, problem in self._context.failed.items():
             if self.stops_without([name]):
-                return problem
+                return Reason("missing_channel", problem, name)
         return None
 
-    def _coverage(self, view: View) -> tuple[float, str | None, float]:
+    def _coverage(self, view: View) -> tuple[float, Reason | None, float]:
         """The share filled in, what is too scarce to judge, and the steps between readings.
 
         A channel that is slower than the grid has lost only the readings that were due at its rate.
@@ -156,7 +159,7 @@ class Windowing:
         fewest = min(spacings, key=counts.__getitem__)
         if not scarce and (too_little or counts[fewest] < MIN_READINGS):
             names = ", ".join(view.lacking) if too_little else card.channels[fewest]
-            scarce = f"there are too few readings of {names}"
+            scarce = Reason("missing_channel", f"there are too few readings of {names}", names)
         return 1 - covered / (length * len(spacings)), scarce, spacing
 
 
@@ -180,14 +183,17 @@ def _pace(card: Card, tracks: dict[str, Track], spared: tuple[str, ...]) -> Pace
     used = {row: name for row, name in enumerate(card.channels) if name not in spared}
     for name in used.values():
         if name not in tracks:
-            return dict.fromkeys(used, 1.0), f"the model needs {name}, which is absent", 1.0
+            absent = Reason("missing_channel", f"the model needs {name}, which is absent", name)
+            return dict.fromkeys(used, 1.0), absent, 1.0
     spacings = {row: (tracks[name].period_s or 0.0) * card.rate_hz for row, name in used.items()}
     spacings = {row: steps if steps >= EVERY_STEP else 1.0 for row, steps in spacings.items()}
     ordered = sorted(spacings.values())
     rate_hz, problem = card.rate_hz / ordered[len(ordered) // 2], None
     for name, limit in card.max_slowdowns.items():
         if spacings.get(card.channels.index(name), 0.0) > limit * ordered[0]:
-            problem = f"{name} arrives too slowly for the model, beside its other channels"
+            said = f"{name} arrives too slowly for the model, beside its other channels"
+            problem = Reason("bad_rate", said, name)
     if rate_hz < (1 - RATE_TOLERANCE) * card.min_rate_hz:
-        problem = f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
+        said = f"data at {rate_hz:.2g} Hz is slower than the model's least, {card.min_rate_hz:g} Hz"
+        problem = Reason("bad_rate", said)
     return spacings, problem, ordered[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
-from auvdiag.engine.context import STOPPED
+from auvdiag.engine.reasons import STOPPED, Reason
 from auvdiag.events import Floats, VibPacket
 from auvdiag.models.card import Card
 
@@ -30,7 +30,7 @@ class FramerState(Struct):
 class Frame(NamedTuple):
     # In g, shaped [axis, time]. Empty where there is a flaw.
     values: Floats
-    flaw: str | None = None
+    flaw: Reason | None = None
 
 
 NO_VALUES = np.empty((0, 0), np.float32)
@@ -63,15 +63,16 @@ class Framer:
     def _frame(self, data: bytearray, packet: VibPacket, usable_rate: bool) -> Frame:
         card, axes = self._card, len(self._card.channels)
         if packet.axes < axes:
-            return Frame(NO_VALUES, f"missing axes: the model needs {axes}, and {packet.axes} arrive")
+            said = f"missing axes: the model needs {axes}, and {packet.axes} arrive"
+            return Frame(NO_VALUES, Reason("missing_channel", said))
         if not usable_rate:
             side = "low" if packet.rate_hz < card.min_rate_hz else "high"
             rates = f"{packet.rate_hz:g} Hz for a model of {card.rate_hz:g} Hz"
-            return Frame(NO_VALUES, f"sample rate too {side}: {rates}")
+            return Frame(NO_VALUES, Reason("bad_rate", f"sample rate too {side}: {rates}"))
         rows = np.frombuffer(data, packet.dtype).reshape(-1, packet.axes)
         counts = rows.T[:axes].astype(np.float32, order="C")
         if flaw := _flaw(counts, packet):
-            return Frame(NO_VALUES, flaw)
+            return Frame(NO_VALUES, Reason("bad_signal", flaw))
         counts *= packet.scale
         if card.stopped_rms_g and _is_weaker(counts, card.stopped_rms_g):
             return Frame(NO_VALUES, STOPPED)

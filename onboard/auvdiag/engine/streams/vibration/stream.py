@@ -3,9 +3,9 @@
 from msgspec import Struct, field
 
 from auvdiag.channels import PWMS
-from auvdiag.engine.context import STOPPED
 from auvdiag.engine.monitors.base import Monitor, Surroundings
 from auvdiag.engine.monitors.model import ModelMonitor
+from auvdiag.engine.reasons import STOPPED, Reason
 from auvdiag.engine.streams.presence import Presence
 from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.engine.streams.vibration.frames import Framer, FramerState
@@ -80,7 +80,7 @@ class VibrationStream:
     def senders(self) -> list[Sender]:
         return [self.state.sender]
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Reason | None:
         return self.presence.disorder(self.senders(), loss_matters=True)
 
     def is_explained(self, monitor: Monitor | None) -> bool:
