@@ -42,10 +42,11 @@ def setup_of(design=rov.DEFAULT, **settings):
 
 
 class Flown:
+    """`alarms` and `named` hold those of every source, so that no test passes over one."""
+
     def __init__(self, events, design=rov.DEFAULT, **settings):
         messages = [each for _, said in offline.run(events, setup_of(design, **settings)) for each in said]
-        self.alarms = [body for topic, body in messages if topic == "alarm" and body.source == "parts"]
-        self.others = [body for topic, body in messages if topic == "alarm" and body.source != "parts"]
+        self.alarms = [body for topic, body in messages if topic == "alarm"]
         self.diagnoses = [body for topic, body in messages if topic == "fault.parts"]
         self.parts = self.diagnoses[-1].parts
         self.named = {alarm.part: alarm.label for alarm in self.alarms}

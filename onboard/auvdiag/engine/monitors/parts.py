@@ -7,11 +7,11 @@ from msgspec import field, structs
 from auvdiag.engine.alarms.dive import VERSION, Dive
 from auvdiag.engine.alarms.evidence import Evidence
 from auvdiag.engine.alarms.policy import make_policy, rule
-from auvdiag.engine.context import AT_SURFACE, DISARMED
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors import parts_memory as memory
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
 from auvdiag.engine.monitors.other_motors import Frame
+from auvdiag.engine.reasons import AT_SURFACE, DISARMED, Reason
 from auvdiag.engine.rewiring import Rewiring
 from auvdiag.events import NavSample
 from auvdiag.messages import Alarm, Diagnosis, PartsDiagnosis, PartStatus, State
@@ -98,15 +98,15 @@ class PartsMonitor(Monitor):
         elif resting:
             self.abstain("unknown", resting)
         elif time_s < state.started_s + self.warm_up_s:
-            self.abstain("starting", "gathering the first seconds of the dive")
+            self.abstain("starting", Reason("warming_up", "gathering the first seconds of the dive"))
         else:
             missing = ", ".join(self._estimator.missing()) or "its channels"
-            self.abstain("unknown", f"the parts model has no recent readings of {missing}")
+            self.abstain("unknown", Reason("missing_channel", f"the parts model has no recent readings of {missing}"))
 
-    def abstain(self, state: State, reason: str, filled: float = 0.0) -> None:
+    def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
         self.state.suspicious, self.state.published_s = False, self.time_s
         parts = {name: PartStatus("unknown") for name in self._kinds}
-        self.say(PartsDiagnosis(state=state, reason=reason, model=self.card.name, parts=parts), judged=False)
+        self.excuse(PartsDiagnosis(state=state, model=self.card.name, parts=parts), reason)
 
     def reset(self, alarm: Alarm) -> None:
         """The operator says that the part has been mended."""
@@ -118,7 +118,7 @@ class PartsMonitor(Monitor):
         self.state.published_s = self.time_s
         self.say(diagnosis, weighed=weighed)
 
-    def _misfit(self, readings: dict[str, float]) -> str | None:
+    def _misfit(self, readings: dict[str, float]) -> Reason | None:
         """Why the model is not this vehicle's."""
         pwms = self.around.context.pwms
         if self._known.issuperset(pwms):
@@ -126,12 +126,8 @@ class PartsMonitor(Monitor):
         moved = self._rewiring.moved_to()
         others = [name for name in pwms if name not in self._known and name not in moved]
         found = self.state.frame.strangers(readings, self._commands, others, self._rewiring.heard.motors)
-        known = f"the model knows {len(self._commands)} thrusters"
-        return (
-            f"{known}, and this vehicle has more, on {', '.join(found)}: learn a new baseline"
-            if found
-            else None
-        )
+        said = f"the model knows {len(self._commands)} thrusters, and this vehicle has more, on "
+        return Reason("wrong_vehicle", f"{said}{', '.join(found)}: learn a new baseline") if found else None
 
     def _judge(self, block: Block) -> None:
         state, alarms = self.state, self.around.alarms

@@ -41,9 +41,7 @@ class PartsLearner:
                     self._running_disarmed[name] += (
                         1 if is_running(readings[name], context.pwm_stopped) else -1
                     )
-            self._stretches.add(
-                time_s, readings, context.armed is not False and context.submerged is not False
-            )
+            self._stretches.add(time_s, readings, context.diving)
 
     def finish(self) -> tuple[Vehicle | None, list[Note]]:
         """The model, if the logs can teach one, and headed lines on what it can and cannot name."""
