@@ -101,7 +101,9 @@ class PartsMonitor(Monitor):
             self.abstain("starting", Reason("warming_up", "gathering the first seconds of the dive"))
         else:
             missing = ", ".join(self._estimator.missing()) or "its channels"
-            self.abstain("unknown", Reason("missing_channel", f"the parts model has no recent readings of {missing}"))
+            self.abstain(
+                "unknown", Reason("missing_channel", f"the parts model has no recent readings of {missing}")
+            )
 
     def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
         self.state.suspicious, self.state.published_s = False, self.time_s
