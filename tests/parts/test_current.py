@@ -36,7 +36,7 @@ def test_logs_whose_offsets_differ_teach_the_same_currents():
 def test_a_fouled_thruster_stays_fouled_when_the_current_is_lost():
     samples = dive(70, seed=3, faults=[Fault("fouled", 20, thruster=5)])
     flown = Flown(edited(samples, lambda t, values: {"current": None} if t > 40 else {}))
-    assert flown.named == {"thruster5": "fouled"}
+    assert flown.named == {"thruster5": "fouled", "battery": "stale"}
 
 
 @pytest.mark.parametrize("degrees", [20, 29])

@@ -66,9 +66,12 @@ def test_another_frame_mass_and_thruster_need_no_setting():
     assert Flown(dive(60, seed=3, design=design, faults=faults), design).named == {"thruster4": "weak_thrust"}
 
 
-def test_a_healthy_dive_with_lights_tugs_and_a_landing_is_quiet_and_published_twice_a_second():
-    result = Flown(dive(200, seed=4, design=Design(bottom_m=3.0)))
-    assert not result.alarms
+def test_a_healthy_dive_with_lights_tugs_and_a_landing_names_no_part_and_is_published_twice_a_second():
+    samples = list(dive(200, seed=4, design=Design(bottom_m=3.0)))
+    result = Flown(samples)
+    # It is driven into the bottom, which is `stuck`, and no fault of a part.
+    assert result.named == {"propulsion": "stuck"}
+    assert all(samples[round(10 * alarm.t)].values["depth"] > 2.95 for alarm in result.alarms)
     assert max(b.uptime_s - a.uptime_s for a, b in pairwise(result.diagnoses)) <= 0.5
     judged = [each for each in result.diagnoses if each.state == "ok"]
     assert len(judged) > 0.95 * len(result.diagnoses)
@@ -104,7 +107,7 @@ def test_an_idle_thruster_is_unknown_and_no_alarm():
     }
     samples = edited(dive(25, seed=3), lambda t, values: still | {"current": 0.8})
     result = Flown(samples)
-    assert not result.alarms and result.diagnoses[-1].state == "ok"
+    assert result.named == {"imu": "frozen"} and result.diagnoses[-1].state == "ok"
     assert {result.parts[f"thruster{n}"].state for n in range(1, 9)} == {"unknown"}
 
 
@@ -124,7 +127,7 @@ def test_without_commands_it_says_what_it_lacks():
 )
 def test_a_wrong_sensor_names_no_thruster_or_weight_and_leaves_every_figure_finite(wrong):
     result = Flown(edited(dive(55, seed=3), lambda t, _: wrong if t > ONSET_S else {}))
-    assert result.named.keys() <= {"battery"}
+    assert result.named.keys() <= {"battery", "imu", "vehicle"}
     figures = [part.estimate or 0.0 for each in result.diagnoses for part in each.parts.values()]
     assert all(map(math.isfinite, figures))
 

@@ -46,8 +46,9 @@ def test_a_weight_added_just_before_a_restart_is_found(tmp_path, shift):
 
 @pytest.mark.parametrize("silence_s", [0, 90])
 def test_a_weight_added_just_before_the_sender_restarts_is_found(silence_s):
+    silence = {"navigation": "stale"} if silence_s else {}
     again = [replace(each, seq=each.seq - 510) for each in later(flown(WEIGHT)[510:], silence_s, -51)]
-    assert Flown(flown(WEIGHT)[:490] + again).named == {"buoyancy": "added_weight"}
+    assert Flown(flown(WEIGHT)[:490] + again).named == silence | {"buoyancy": "added_weight"}
 
 
 def test_another_dive_has_its_own_ballast(tmp_path):

@@ -40,7 +40,7 @@ def said(at=0.0, motors=MOTORS, **directions):
 
 
 def is_quiet(flown):
-    return not flown.alarms + flown.others and flown.diagnoses[-1].state == "ok"
+    return not flown.alarms and flown.diagnoses[-1].state == "ok"
 
 
 def test_a_direction_that_is_merely_listed_mirrors_nothing():
@@ -74,11 +74,11 @@ def test_a_direction_that_changed_while_the_daemon_was_stopped_counts():
 
 def test_a_thruster_that_moved_to_another_output_is_still_diagnosed():
     flown = Flown([said(motors=MOVED), *moved(samples(Fault("no_thrust", 20, thruster=3)))])
-    assert (flown.named, flown.others) == ({"thruster3": "no_thrust"}, [])
+    assert flown.named == {"thruster3": "no_thrust"}
 
 
 def test_a_model_of_six_thrusters_says_that_it_cannot_judge_eight():
-    (blind,) = [alarm for alarm in Flown(dive(100, seed=3), SIX).others if alarm.source == "watch.parts"]
+    (blind,) = [alarm for alarm in Flown(dive(100, seed=3), SIX).alarms if alarm.source == "watch.parts"]
     assert "knows 6 thrusters, and this vehicle has more, on pwm7, pwm8" in blind.text
 
 

@@ -40,10 +40,10 @@ class BiasEstimator:
     def restart(self) -> None:
         self._sensitivity[:] = self.information[:] = self.score[:] = 0.0
 
-    def posterior(self, sharing: Array, prior_variance: Array) -> tuple[Array, Array]:
+    def posterior(self, sharing: Array, prior_mean: Array, prior_variance: Array) -> tuple[Array, Array]:
         """Means and variances, [group, bias]. `sharing` is [group, filter]: 1 for the filters of one b."""
         size = self.score.shape[1]
         information = (sharing @ self.information.reshape(-1, size * size)).reshape(-1, size, size)
         covariance = np.linalg.inv(information + np.eye(size) / prior_variance[..., None])
-        means = (covariance @ (sharing @ self.score)[..., None])[..., 0]
+        means = (covariance @ (sharing @ self.score + prior_mean / prior_variance)[..., None])[..., 0]
         return means, np.asarray(covariance.diagonal(0, 1, 2), float)

@@ -70,4 +70,9 @@ class Hypotheses:
         self.entries[1:INERT, PRESENT], self.entries[PRESENT, 1:INERT] = priors + onsets, -MAX_LEAD
         self.entries[INERT] = -np.inf
         np.fill_diagonal(self.entries, np.r_[0.0, np.full(size - 2, -DRIFT), 0.0])
+        # Whether a path that comes to it from the present condition marks a jump, and is no second thought.
+        is_sudden = (
+            it.fault is SOUND or not (it.mode.gradual or it.subject in failed) for it in self.changes
+        )
+        self.is_sudden = np.array([True, *is_sudden, True])
         self.needs_current = np.array([False, *(it.fault.needs_current for it in self.changes), False])

@@ -37,7 +37,7 @@ HELD_DRIFT, HELD, MAX_HELD = 0.1, 3.0, 12.0
 # A change becomes the present condition once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
 # How far a sound effector's shares and a changed one's lie from their mode's, and for how long.
-SHARE_SD, CHANGED_SD, SHARE_S = 0.08, 0.12, 300.0
+SHARE_SD, CHANGED_SD, SHARE_S = 0.1, 0.12, 300.0
 
 
 class TrackerState(Struct):
@@ -97,7 +97,7 @@ class Tracker:
         self._transition[self._at["fading"]], self._transition[self._at["gain"]] = memory, gain_memory
         self._process[self._at["gain"]] = gain_variance * (1 - gain_memory**2)
         self._jacobian = np.ones_like(self._filter.mean)
-        self._held = stored(store, "held", (size, axes))
+        self._held, self._predicted = (stored(store, name, (size, axes)) for name in ("held", "predicted"))
         self._recent = stored(store, "recent", (axes, ECHO + 1 + steps, count))
         self._bias = BiasEstimator(len(self._at), axes, count, store)
         self._departures = stored(store, "departures", (2, count))
@@ -182,7 +182,13 @@ class Tracker:
         self, residual: Array, predicted: Array, white: Array, fresh: Array, drift: Array, regressors: Array
     ) -> None:
         has_current = not math.isnan(residual[self._is_current].sum()) and self._is_current.any()
-        self._branch(self._bank.branch(self.hypotheses.entries if has_current else self._entries_unmetered))
+        sources = self._bank.branch(self.hypotheses.entries if has_current else self._entries_unmetered)
+        self._branch(sources)
+        # Unless it marks a jump, a hypothesis takes over with the level that makes it predict as its source did.
+        shift = (self._predicted[sources] - self._predicted) * (1 + self._filter.mean[self._at["gain"]])
+        shift[self.hypotheses.is_sudden & (sources == PRESENT)] = shift[PRESENT] = 0.0
+        self._filter.mean[self._at["level"]] += shift
+        self._predicted[:] = predicted
         scale, jacobian = self._disturbances.noise_scale, self._jacobian
         jacobian[self._at["gain"]], self._process[self._at["level"]] = predicted, drift
         self._process[self._at["fading"]] = scale * self._fresh + fresh + self._least
@@ -194,8 +200,8 @@ class Tracker:
         likelihoods = (step.log_variance + np.minimum(step.deviance, WILDEST)) / -2
         self._held += (likelihoods[INERT] - likelihoods - HELD_DRIFT) * ~self._is_current
         self._held.clip(0, MAX_HELD, out=self._held)
-        counted = TRUST * (self._is_current | (not self.is_held))
-        self._bank.weigh(likelihoods @ counted)
+        counted = self._is_current | (not self.is_held)
+        self._bank.weigh(TRUST * (likelihoods @ counted))
         found = step.innovation
         weight = counted * found.measured[PRESENT] / found.variance[PRESENT]
         self._bias.update(
@@ -222,19 +228,21 @@ class Tracker:
             each[:] = each.take(sources, axis=-2)
 
     def _belief(self, steps: int) -> Belief:
-        hypotheses, probabilities = self.hypotheses, self._bank.probabilities()
-        self._bias.forget(1 - steps * STEP_S / SHARE_S)
+        """The bank's shares are coarse. They are the prior for those that the present condition's errors give."""
+        hypotheses, probabilities, ages = self.hypotheses, self._bank.probabilities(), self._bank.ages
+        # What was seen before a change says nothing of the shares after it.
+        self._bias.forget(1 - steps * (STEP_S / SHARE_S + probabilities[1:] @ (1 / (ages[1:] + 2 * steps))))
+        published, present = hypotheses.published, hypotheses.published[:, PRESENT]
+        means, signs = probabilities @ published, np.where(present < 0, -1, 1)
+        variances = np.maximum(probabilities @ published**2 - means**2, 0) + self._share_variance
+        variances += (probabilities @ hypotheses.changed) * CHANGED_SD**2
         # Each one's prior widens with its own departure, so that one worn effector does not move the others.
-        departures, variances = self._bias.posterior(self._curves, self._share_variance + self._departures**2)
-        self._departures[:] = departures
-        # The departures hold if nothing has changed. They are not known apart from an effector's change.
-        unchanged = probabilities[PRESENT]
-        means = probabilities @ hypotheses.published
-        spreads = np.maximum(probabilities @ hypotheses.published**2 - means**2, 0)
-        signs = np.where(hypotheses.published[:, PRESENT] < 0, -1, 1)
-        shares = means + unchanged * departures * signs
-        variances = spreads + variances + (probabilities @ hypotheses.changed) * CHANGED_SD**2
-        return Belief(hypotheses, probabilities, self._bank.ages * STEP_S, shares, variances)
+        found, variances = self._bias.posterior(
+            self._curves, signs * (means - present), variances + self._departures**2
+        )
+        shares = present + signs * found
+        self._departures[:] = shares - means
+        return Belief(hypotheses, probabilities, ages * STEP_S, shares, variances)
 
     def _adopt(self, adopted: list[int], source: int) -> None:
         self._state.adopted, self._state.certain_steps = adopted, 0
@@ -242,10 +250,16 @@ class Tracker:
         self._branch(np.r_[np.full(len(self._held) - 1, source), INERT])
         self._bank.restart(np.where(np.arange(len(self._held)) == PRESENT, 0.0, NEVER))
         self._bias.restart()
-        self._departures[:] = 0.0
+        self._departures[:] = self._predicted[:] = 0.0
 
     def _begin(self) -> None:
-        for each in (self._filter.mean, self._filter.covariance, self._held, self._departures):
+        for each in (
+            self._filter.mean,
+            self._filter.covariance,
+            self._held,
+            self._predicted,
+            self._departures,
+        ):
             each[:] = 0.0
         self._disturbances.noise_scale[:] = 1.0
         for name, variance in self._prior.items():

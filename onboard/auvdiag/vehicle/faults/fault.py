@@ -43,6 +43,8 @@ class Mode(NamedTuple):
     signature: Signature = as_commanded
     # The share of the true command that the signature keeps: -1 for one that mirrors it.
     obeys: float = 1.0
+    # Whether it creeps in, so that the filters have taken it for a disturbance by the time that it is tried.
+    gradual: bool = False
 
 
 class Onsets(NamedTuple):

@@ -3,6 +3,6 @@
 from auvdiag.vehicle.faults.fault import Fault, Mode, together
 
 # A thruster is a little weaker or stronger than was learnt.
-UNEVEN = Fault(None, (Mode(0.85, 0.85, 0.2), Mode(1.25, 1.2, 0.05)))
+UNEVEN = Fault(None, (Mode(0.85, 0.85, 0.2, gradual=True), Mode(1.25, 1.2, 0.05, gradual=True)))
 # All are weaker, as on a tired battery; or the current sensor reads low, or nothing.
 SUPPLY = Fault(None, (Mode(0.55, 0.55, 0.3), Mode(1.0, 0.45, 0.1), Mode(1.0, 0.0, 0.01)), subjects=together)

@@ -3,5 +3,10 @@
 from auvdiag.vehicle.faults.fault import Fault, Label, Mode
 
 ADVICE = "Spare this thruster, and inspect its propeller after the dive."
-MODES = (Mode(0.3, 0.25, 0.1), Mode(0.5, 0.5, 0.15), Mode(0.68, 0.68, 0.05), Mode(0.45, 1.0, 0.002))
+MODES = (
+    Mode(0.3, 0.25, 0.1),
+    Mode(0.5, 0.5, 0.15),
+    Mode(0.45, 1.0, 0.002),
+    Mode(0.68, 0.68, 0.1, gradual=True),
+)
 WEAK_THRUST = Fault(Label("weak_thrust", 0.5, ADVICE), MODES)
