@@ -184,7 +184,7 @@ class Tracker:
         has_current = not math.isnan(residual[self._is_current].sum()) and self._is_current.any()
         sources = self._bank.branch(self.hypotheses.entries if has_current else self._entries_unmetered)
         self._branch(sources)
-        # Unless it marks a jump, a hypothesis takes over with the level that makes it predict as its source did.
+        # Unless it marks a jump, a hypothesis takes over with the level at which it predicts as its source.
         shift = (self._predicted[sources] - self._predicted) * (1 + self._filter.mean[self._at["gain"]])
         shift[self.hypotheses.is_sudden & (sources == PRESENT)] = shift[PRESENT] = 0.0
         self._filter.mean[self._at["level"]] += shift
@@ -228,10 +228,12 @@ class Tracker:
             each[:] = each.take(sources, axis=-2)
 
     def _belief(self, steps: int) -> Belief:
-        """The bank's shares are coarse. They are the prior for those that the present condition's errors give."""
+        """The bank's shares are coarse. They are the prior for those that the innovations give."""
         hypotheses, probabilities, ages = self.hypotheses, self._bank.probabilities(), self._bank.ages
         # What was seen before a change says nothing of the shares after it.
-        self._bias.forget(1 - steps * (STEP_S / SHARE_S + probabilities[1:] @ (1 / (ages[1:] + 2 * steps))))
+        self._bias.forget(
+            1 - steps * (STEP_S / SHARE_S + float(probabilities[1:] @ (1 / (ages[1:] + 2 * steps))))
+        )
         published, present = hypotheses.published, hypotheses.published[:, PRESENT]
         means, signs = probabilities @ published, np.where(present < 0, -1, 1)
         variances = np.maximum(probabilities @ published**2 - means**2, 0) + self._share_variance
