@@ -39,7 +39,8 @@ def possible_changes(vehicle: Vehicle) -> list[Change]:
 class Hypotheses:
     """One for each possible change, between `PRESENT` and `INERT`. An adopted change's is its end."""
 
-    def __init__(self, possible: list[Change], adopted: list[Change], count: int) -> None:
+    def __init__(self, possible: list[Change], adopted: list[Change], vehicle: Vehicle) -> None:
+        count = len(vehicle.commands)
         self.changes = [Change(it.subject, SOUND, SOUND.modes[0]) if it in adopted else it for it in possible]
         others = ([it for it in adopted if it.subject != change.subject] for change in self.changes)
         self.conditions = [adopted, *([*rest, it] for rest, it in zip(others, self.changes, strict=True)), []]
@@ -64,10 +65,12 @@ class Hypotheses:
         failed = [it.subject for it in adopted if it.fault.label]
         priors = np.log([it.mode.prior for it in self.changes])
         onsets = [REVISION if it.subject in failed else it.fault.onsets.dive for it in self.changes]
-        self.at_launch = np.r_[0.0, priors + [it.fault.onsets.launch for it in self.changes], NEVER]
+        is_news = np.array([bool(it.fault.label) and it.subject not in failed for it in self.changes])
+        cautious = priors - vehicle.caution * is_news
+        self.at_launch = np.r_[0.0, cautious + [it.fault.onsets.launch for it in self.changes], NEVER]
         # [to, from]
         self.entries = np.where(self.rivals, np.r_[0.0, priors + REVISION, NEVER][:, None], NEVER)
-        self.entries[1:INERT, PRESENT], self.entries[PRESENT, 1:INERT] = priors + onsets, -MAX_LEAD
+        self.entries[1:INERT, PRESENT], self.entries[PRESENT, 1:INERT] = cautious + onsets, -MAX_LEAD
         self.entries[INERT] = -np.inf
         np.fill_diagonal(self.entries, np.r_[0.0, np.full(size - 2, -DRIFT), 0.0])
         # Whether a path that comes to it from the present condition marks a jump, and is no second thought.

@@ -72,6 +72,8 @@ class Vehicle(Struct, frozen=True, kw_only=True):
     responses: Annotated[tuple[Response, ...], Meta(min_length=1, max_length=len(AXES))]
     buoyancy: Buoyancy | None = None
     battery_ohms: Positive | None = None
+    # The further log odds that a fault of an effector needs on this vehicle, as its held-out dives showed.
+    caution: Annotated[float, Meta(ge=-5, le=100)] = 0.0
     # That of the logs that it was learnt from.
     wiring: Wiring = Wiring()
 

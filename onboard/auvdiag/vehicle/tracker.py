@@ -64,6 +64,7 @@ class Tracker:
 
     def __init__(self, vehicle: Vehicle, state: TrackerState, steps: int) -> None:
         self._state, store, self._possible = state, state.store, possible_changes(vehicle)
+        self._vehicle = vehicle
         self._effects = np.array([response.effects for response in vehicle.responses])
         axes, count = self._effects.shape
         size = len(self._possible) + 2
@@ -273,7 +274,7 @@ class Tracker:
     def _lay_out(self) -> None:
         axes, count = self._effects.shape
         adopted = [self._possible[index] for index in self._state.adopted]
-        self.hypotheses = hypotheses = Hypotheses(self._possible, adopted, count)
+        self.hypotheses = hypotheses = Hypotheses(self._possible, adopted, self._vehicle)
         self._entries_unmetered = np.where(hypotheses.needs_current[:, None], NEVER, hypotheses.entries)
         self._entries_unmetered[hypotheses.needs_current, PRESENT] = NEVER / 2
         # [axis, signature and effector, hypothesis], to multiply the efforts by.
