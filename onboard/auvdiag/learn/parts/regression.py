@@ -20,6 +20,11 @@ ORDER = 2
 CURRENT_SPACING = 3.0
 # Of the Student's t by which bumps and tugs are discounted.
 DEGREES_OF_FREEDOM = 4.0
+# With less diving than this, the noise cannot be told from the response.
+LEAST_S = 45.0
+# An output is a thruster if its effect on the motion stands this far above the noise, as a chi-squared.
+# Chance gives about 6. Lights and a camera's tilt move nothing.
+LEAST_EFFECT = 60.0
 # A change of thrust is an outlier only if the response misses by much more than this share of it.
 LOOSE = 0.5
 # However many steps there are, they err alike, and give an axis's strongest response no better than this

@@ -4,34 +4,28 @@ from collections.abc import Collection
 
 import numpy as np
 from msgspec import structs
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS
 from auvdiag.errors import AuvdiagError
 from auvdiag.estimation.store import Array
+from auvdiag.learn.parts.battery import learn_ohms
+from auvdiag.learn.parts.buoyancy import learn_buoyancy
 from auvdiag.learn.parts.noise import fit_noise
-from auvdiag.learn.parts.regression import DEGREES_OF_FREEDOM, Steps
+from auvdiag.learn.parts.regression import LEAST_EFFECT, LEAST_S, Steps
 from auvdiag.learn.parts.responses import DRAW, THRUST, Fit, starts
 from auvdiag.vehicle import hull
 from auvdiag.vehicle.disturbance import ECHO, activity, curve_errors
 from auvdiag.vehicle.effectors.thruster import Curve, Thrusters
 from auvdiag.vehicle.grid import GAP, VALUE
 from auvdiag.vehicle.hull import AXES, COLUMN, COMMANDS, TERMS_OF, Axis
-from auvdiag.vehicle.parameters import Buoyancy, Response, Vehicle
-from auvdiag.vehicle.parts.battery import Battery
-from auvdiag.vehicle.parts.buoyancy import vertical_terms
+from auvdiag.vehicle.parameters import Response, Vehicle
 from auvdiag.vehicle.prediction import Readings
 from auvdiag.vehicle.steps import HISTORY, STEP_ROWS, STEP_S, filtered, step_means
 
-# With less diving than this, the noise cannot be told from the response.
-LEAST_S = 45.0
 # Where no profile says so, a speed controller stops at one of these: reversible, or one way.
 USUAL_STOPS = (1500.0, 1100.0, 1000.0)
 FULL_AHEAD_US, LEAST_SPAN_US = 1900.0, 400.0
-# An output is a thruster if its effect on the motion stands this far above the noise, as a chi-squared.
-# Chance gives about 6. Lights and a camera's tilt move nothing.
-LEAST_EFFECT = 60.0
 # So is one whose changes follow from the thrusters' to this share, even if it was too idle to show its
 # effect.
 MIXED = 0.5
@@ -43,17 +37,8 @@ SLAVED = 0.8
 LEAST_BUSY = 0.03
 # The curves and timings have settled after this many rounds.
 ROUNDS = 4
-# A change of weight is a fault beyond this share of a vertical thruster, and beyond this many times what the
-# healthy dives' own balance wanders by.
-LEAST_WEIGHT, WEIGHT_SPREADS = 0.15, 3.5
 # A step is left out if its squared gaps are this many times the usual.
 LONGER = 1.5
-# About one period of a swell.
-SWELL_STEPS = 25
-# A thruster with less than this share of the strongest one's vertical effect is taken to be level.
-VERTICAL = 0.2
-# Metres a second for a unit of the speed that `hull.flow` works out.
-SPEED_SCALES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.1, 1.5)
 
 
 class UnteachableError(AuvdiagError):
@@ -99,8 +84,8 @@ def learn(
     parts = Vehicle(
         effectors=(structs.replace(steps.thrusters, thrust=motion.curve, current=(draw or motion).curve),),
         responses=tuple(_response(fit, axis) for fit in fits for axis in fit.regressions),
-        buoyancy=_buoyancy(motion),
-        battery_ohms=_ohms(rows),
+        buoyancy=learn_buoyancy(motion),
+        battery_ohms=learn_ohms(rows),
     )
     return parts, dark
 
@@ -214,65 +199,3 @@ def _response(fit: Fit, axis: Axis) -> Response:
         gaps_s2=float(fit.steps.gaps_s2[axis][regression.usable].mean()),
         noise=fit_noise(regression.remainder - level, causes, regression.usable, regression.scale),
     )
-
-
-def _buoyancy(motion: Fit) -> Buoyancy | None:
-    """The whitened fit is best at changes. This one is for levels: the thrust that each motion takes."""
-    if "sink" not in motion.regressions:
-        return None
-    steps, vertical = motion.steps, motion.regressions.get("heave") or motion.regressions["sink"]
-    if vertical.strengths().sum() < LEAST_EFFECT:
-        return None
-    effects = vertical.effects / np.abs(vertical.effects).max()
-    effects[np.abs(effects) < VERTICAL] = 0.0
-    # Their sum is known far better than any one of them.
-    effects *= np.count_nonzero(effects) / np.abs(effects).sum()
-    timing = structs.replace(motion.timings[vertical.axis,], washout_s=None)
-    acceleration = steps.measured[vertical.axis]
-    usable = np.isfinite(acceleration + steps.measured["sink"]) & steps.commanded
-    if sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1).sum() * STEP_S < LEAST_S / 2:
-        return None
-    pushed = _smoothed(filtered(motion.outputs(motion.curve), timing.kernel()) @ effects, usable)
-    fits = [
-        (
-            *_robust_fit(_smoothed(vertical_terms(steps.terms, acceleration, scale), usable), pushed),
-            scale,
-        )
-        for scale in SPEED_SCALES
-    ]
-    spread, terms, scale = min(fits, key=lambda it: it[0])
-    limit = max(LEAST_WEIGHT, WEIGHT_SPREADS * spread)
-    return Buoyancy(timing, tuple(effects.tolist()), scale, tuple(terms.tolist()), limit)
-
-
-def _smoothed(values: Array, usable: NDArray[np.bool_]) -> Array:
-    """Means over each run of usable steps that outlasts a swell, which moves the vehicle with no drag."""
-    whole = sliding_window_view(usable, SWELL_STEPS, axis=1).all(axis=-1)
-    means: Array = sliding_window_view(values, SWELL_STEPS, axis=1).mean(axis=-1)[whole]
-    return means
-
-
-def _robust_fit(inputs: Array, target: Array) -> tuple[float, Array]:
-    """The mean size of what is left, and the coefficients."""
-    weights = np.ones(len(target))
-    for _ in range(6):
-        weighted = inputs.T * weights
-        # The ridge keeps a term that these dives hardly tried from growing wild.
-        terms = np.linalg.solve(
-            weighted @ inputs + 1e-6 * len(target) * np.eye(len(weighted)), weighted @ target
-        )
-        left = target - inputs @ terms
-        spread = float(np.mean(np.abs(left))) + 1e-6
-        weights = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + (left / spread) ** 2)
-    return spread, np.asarray(terms, float)
-
-
-def _ohms(rows: Array) -> float | None:
-    battery, found = Battery(), []
-    for stretch in step_means(rows[:, HISTORY:, [COLUMN["voltage"], COLUMN["current"]]]).tolist():
-        battery.volts = None
-        for volts, amps in stretch:
-            battery.add(volts, amps)
-            if (estimate := battery.ohms()) and estimate[0] > 2 * estimate[1]:
-                found.append(estimate[0])
-    return float(np.median(found)) if len(found) * STEP_S >= LEAST_S / 3 else None
