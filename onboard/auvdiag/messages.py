@@ -78,6 +78,8 @@ class Alarm(Struct, kw_only=True):
     holds: bool = True
     # How often the condition has come back with nobody acknowledging it.
     returns: int = 0
+    # The parts between which it cannot choose, likeliest first. `part` is then their group.
+    suspects: tuple[str, ...] | None = None
 
 
 class AlarmChange(Alarm, kw_only=True):

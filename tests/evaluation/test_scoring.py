@@ -27,9 +27,9 @@ EVENTS = [
 ]
 
 
-def alarm(part, label, severity="warning", event="raised"):
+def alarm(part, label, severity="warning", event="raised", **more):
     fields = {"source": "parts", "severity": severity, "risk": 1, "text": f"{part} {label}", "advice": ""}
-    return "alarm", AlarmChange(id=part, part=part, label=label, event=event, **fields)
+    return "alarm", AlarmChange(id=part, part=part, label=label, event=event, **fields, **more)
 
 
 def share(estimate, state="fault"):
@@ -171,3 +171,24 @@ def test_a_users_own_part_is_matched_however_the_labels_spell_it():
     said = {108: [alarm("Stern-Plane", "stuck")]}
     assert [it.delay_s for it in scored(said, labels).outcomes] == [8]
     assert [it.delay_s for it in scored({108: [alarm("rudder", "stuck")]}, labels).outcomes] == [None]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "named", "wrong"), [((1, 2), True, False), ((1, 3), False, True), ((2, 1, 3), False, False)]
+)
+def test_two_suspects_name_a_fault_if_one_is_right_and_three_name_nothing(numbers, named, wrong):
+    said = {110: [alarm("propulsion", "weak_thrust", suspects=tuple(f"thruster{it}" for it in numbers))]}
+    dive = scored(said)
+    injection = Injection(100, "weak_thrust", "thruster2", "pwm2")
+    injected = score_injection(injection, transcript(said), transcript({}))
+    for outcome, mistakes in ((dive.outcomes[0], dive.wrong), (injected.outcome, injected.wrong)):
+        assert (outcome.delay_s == 10) == outcome.one_of_two == named
+        assert any(map(names_thruster, mistakes)) == wrong
+    assert ("one of two suspects" in mission_tables([dive])) == named
+    assert len(scored(said, HEALTHY).false_alarms) == 1
+
+
+def test_a_fault_that_is_later_told_from_its_fellow_suspect_is_named_outright():
+    pair = alarm("propulsion", "weak_thrust", suspects=("thruster1", "thruster2"))
+    (outcome,) = scored({110: [pair], 130: [alarm("thruster2", "weak_thrust")]}).outcomes
+    assert (outcome.delay_s, outcome.one_of_two) == (10, False)

@@ -21,7 +21,7 @@ THRUSTER_LABELS = (
     *("stuck_on", "intermittent", "one_way", "no_start", "swapped"),
 )
 # An alarm on one of these singles out no part of the vehicle.
-GROUPS = (None, "propulsion", "monitor", "autopilot", "link", "navigation", "clock", "vehicle")
+GROUPS = ("propulsion", "monitor", "autopilot", "link", "navigation", "clock", "vehicle")
 # The parts whose estimate is a share of healthy thrust start like this.
 THRUSTERS = ("thruster", "propeller")
 
@@ -43,6 +43,8 @@ class Outcome(Struct):
     delay_s: float | None = None
     # What that part's alarm said at the deadline.
     named_as: str | None = None
+    # Whether it was named only as one of two suspects.
+    one_of_two: bool = False
     size_error: float | None = None
     # How far a gradual fault had gone when it was named, however late.
     size_when_named: float | None = None
@@ -93,7 +95,7 @@ class DiveScore(Struct):
 
 
 def names_part(alarm: Raised) -> bool:
-    return alarm.part not in GROUPS
+    return any(part not in GROUPS for part in alarm.parts)
 
 
 def names_thruster(alarm: Raised) -> bool:
@@ -125,13 +127,14 @@ def score(log: Log, said: Transcript, outline: Outline) -> DiveScore:
 def score_injection(injection: Injection, said: Transcript, unedited: Transcript) -> Injected:
     fault = Span(injection.at_s, math.inf, injection.label, injection.part)
     anyway = {
-        alarm.part or alarm.label
+        subject
         for alarm in unedited.raised
+        for subject in _subjects(alarm)
         if alarm.at_s <= fault.from_s + DEADLINE_S
         and unedited.cleared_s.get(alarm.id, math.inf) > fault.from_s
     }
-    new = [alarm for alarm in said.raised if (alarm.part or alarm.label) not in anyway]
-    wrong = _first_on_each_part([alarm for alarm in new if alarm.part != fault.part])
+    new = [alarm for alarm in said.raised if anyway.isdisjoint(_subjects(alarm))]
+    wrong = _first_on_each_part([alarm for alarm in new if fault.part not in alarm.parts])
     return Injected(_outcome(fault, fault.from_s, new), wrong, masked=fault.part in anyway)
 
 
@@ -166,16 +169,22 @@ def _is_true(alarm: Raised, log: Log) -> bool:
     )
 
 
+def _subjects(alarm: Raised) -> tuple[str, ...]:
+    return alarm.parts or (alarm.part or alarm.label,)
+
+
 def _is_about(alarm: Raised, fault: Span) -> bool:
     """A fault with no part, or an alarm with none such as a classifier's, is matched by its label."""
-    return fault.is_on(alarm.part) if fault.part and alarm.part else alarm.label == fault.label
+    if fault.part and (alarm.part or alarm.suspects):
+        return any(map(fault.is_on, alarm.parts))
+    return alarm.label == fault.label
 
 
 def _first_on_each_part(alarms: Sequence[Raised]) -> list[Raised]:
     """A thruster's failure is kept apart, so that a sensor's alarm on the same part cannot hide it."""
     first: dict[object, Raised] = {}
     for alarm in filter(names_part, alarms):
-        first.setdefault((alarm.part, names_thruster(alarm)), alarm)
+        first.setdefault((frozenset(alarm.parts), names_thruster(alarm)), alarm)
     return list(first.values())
 
 
@@ -184,7 +193,7 @@ def _naming(fault: Span, raised: Sequence[Raised]) -> list[Raised]:
     return [
         it
         for it in raised
-        if it.at_s >= fault.from_s and _is_about(it, fault) and (it.part or not needs_part)
+        if it.at_s >= fault.from_s and _is_about(it, fault) and (it.parts or not needs_part)
     ]
 
 
@@ -197,6 +206,7 @@ def _outcome(fault: Span, onset_s: float, raised: Sequence[Raised]) -> Outcome:
     if naming := _naming(fault, timely):
         last_labels = list({alarm.id: alarm.label for alarm in naming}.values())
         outcome.delay_s = max(0.0, naming[0].at_s - onset_s)
+        outcome.one_of_two = all(len(alarm.parts) > 1 for alarm in naming)
         outcome.named_as = fault.label if fault.label in last_labels else last_labels[-1]
     return outcome
 

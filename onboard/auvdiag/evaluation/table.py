@@ -87,6 +87,9 @@ def _measures(dives: Sequence[DiveScore]) -> Iterator[tuple[str, str]]:
                 share(sum(any(map(names_thruster, it)) for it in runs), len(runs)),
             )
             yield f"{what} part of any kind is named", share(sum(map(bool, runs)), len(runs))
+    outcomes = [it for dive in dives for it in (*dive.outcomes, *(each.outcome for each in dive.injected))]
+    if paired := sum(outcome.one_of_two for outcome in outcomes):
+        yield "faults named only as one of two suspects", share(paired, len(delays_s(outcomes)))
     yield from _sizes(dives)
     yield from _false_alarms(dives)
     free = shares_judged([dive.free_coverage for dive in dives])

@@ -13,6 +13,8 @@ from auvdiag.evaluation.logs import Log, within
 from auvdiag.events import Control, Event
 from auvdiag.messages import AlarmChange, Message, PartsDiagnosis, PartStatus, Severity, Status
 
+MAX_SUSPECTS = 2
+
 
 class Raised(Struct):
     """An alarm as it was raised, or changed its label or severity."""
@@ -25,6 +27,14 @@ class Raised(Struct):
     text: str
     # The dive's other log, if it was raised only there.
     twin: str | None = None
+    suspects: tuple[str, ...] | None = None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Those that it names. Three suspects or more name none."""
+        if self.suspects:
+            return self.suspects if len(self.suspects) <= MAX_SUSPECTS else ()
+        return (self.part,) if self.part else ()
 
 
 class Transcript(Struct):
@@ -49,7 +59,8 @@ class Transcript(Struct):
                 self.watched.append((at_s, totals))
             elif isinstance(body, AlarmChange):
                 if body.event in ("raised", "relabelled", "escalated"):
-                    self.raised.append(Raised(at_s, body.id, body.part, body.label, body.severity, body.text))
+                    said = body.id, body.part, body.label, body.severity, body.text
+                    self.raised.append(Raised(at_s, *said, suspects=body.suspects))
                 elif body.event == "cleared":
                     self.cleared_s[body.id] = at_s
 
