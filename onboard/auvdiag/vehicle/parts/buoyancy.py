@@ -11,6 +11,7 @@ from auvdiag.estimation.store import Array
 from auvdiag.vehicle.faults.fault import Label
 from auvdiag.vehicle.hull import COLUMN, Terms
 from auvdiag.vehicle.parameters import Buoyancy
+from auvdiag.vehicle.parts.footing import Footing
 from auvdiag.vehicle.parts.part import BLOCK_STEPS, Account, Block, Part, Setting, Verdict, below, percent
 from auvdiag.vehicle.steps import Timing, filter_matrix
 
@@ -20,8 +21,11 @@ LOST = Label("lost_weight", 0.6, "Look for dropped ballast or payload, or a teth
 # are cut down to the next, since a tug on the tether is no weight.
 BLOCKS, TRIMMED = 15, 3
 # Each dive is ballasted anew, so a change counts from the level of its first calm blocks. That level then
-# follows the paying out of a tether, over this many.
-FIRST_BLOCKS, FOLLOWING_BLOCKS = 20, 2000
+# stays, or it would follow a slow leak.
+FIRST_BLOCKS = 20
+# A leak only grows, and can lose the vehicle. So less than the limit is too heavy: what would sink the hull
+# at this many m/s², but no less than this share of the limit.
+HEAVY_M_S2, LEAST_HEAVY = 0.11, 0.4
 # A level keeps this share of the doubt of the blocks that it is the mean of.
 REFERENCE_DOUBT = 0.7
 # Drag is known to about this share of itself, and the speed ahead to this many m/s a unit of `slope`.
@@ -31,8 +35,6 @@ MAX_TILT = 30.0
 # Any thruster may lift or sink the hull by this share of its thrust, through its wash or the speed that it
 # gives.
 LIFT_DOUBT = 0.04
-# Lift that the bottom gives moves nothing. A vehicle that is lighter rises by this much, or sinks on by that.
-RISEN_M, SUNK_M = 0.06, 0.25
 
 # A force; the part of its doubt that has a sign, and so cancels over a swell; and the rest of its doubt.
 Force = tuple[float, float, float]
@@ -43,6 +45,11 @@ def vertical_terms(terms: Terms, acceleration: Array, speed_scale: float) -> Arr
     flow = terms["w"] - speed_scale * terms["slope"]
     down, up = np.maximum(flow, 0), np.minimum(flow, 0)
     return np.stack([terms["one"], acceleration, flow, down * down, -up * up], axis=-1)
+
+
+def heavy_limit(buoyancy: Buoyancy) -> float:
+    _, inertia, *_ = buoyancy.terms
+    return min(max(HEAVY_M_S2 * inertia, LEAST_HEAVY * buoyancy.limit), buoyancy.limit)
 
 
 @functools.cache
@@ -73,10 +80,7 @@ class Balance(Part):
     IS_RELATIVE: ClassVar[bool] = True
 
     recent: list[Force] = field(default_factory=list)
-    # While there is more lift than usual: for how many blocks, and the depths between which it may be the
-    # bottom's.
-    lifted: int = 0
-    bottom_m: tuple[float, float] | None = None
+    footing: Footing = field(default_factory=Footing)
     # The mean of the recent forces, with its standard deviation. None until there are enough.
     estimate: float | None = None
     uncertainty: float = 0.0
@@ -95,13 +99,29 @@ class Balance(Part):
         depth_m, roll, pitch = (block.rows.item(-1, COLUMN[name]) for name in ("depth", "roll", "pitch"))
         is_felt = "heave" in setting.vehicle.axes and not math.isnan(block.measured["heave"].sum())
         acceleration = block.measured["heave" if is_felt else "sink"]
-        if not (max(abs(roll), abs(pitch)) > MAX_TILT or math.isnan(acceleration.sum() + depth_m)):
-            self.add(_lift(buoyancy, block, acceleration), depth_m, buoyancy.limit)
-        if self.estimate is None or self.is_landed:
+        if math.isnan(acceleration.sum() + depth_m):
             return {}
+        footing, limit = self.footing, buoyancy.limit
+        footing.follow(depth_m)
+        if max(abs(roll), abs(pitch)) > MAX_TILT or footing.is_awash:
+            return {}
+        force = _lift(buoyancy, block, acceleration)
+        is_changed = abs(self.change) > limit / 2
+        if footing.breaks_free(setting.tracker.is_held, is_changed) and is_changed:
+            self.recent, self.estimate = [], None
+        footing.feel(force[0] - self.reference > limit / 2, self.change > limit / 2)
+        self._add(force, limit)
+        if self.estimate is None or (is_changed and footing.is_anchored):
+            return {}
+        if self.change > limit / 2 and not footing.is_afloat:
+            return {}
+        self._settle(limit)
         sd = math.hypot(self.uncertainty, self.reference_doubt)
+        # The lesser limit lies within the doubt of a sound vehicle, so it holds only for one that is past it.
+        heavy = heavy_limit(buoyancy) if self.change < -heavy_limit(buoyancy) else limit
         faults = {
-            it.name: below(-buoyancy.limit, sign * self.change, sd) for it, sign in ((ADDED, 1), (LOST, -1))
+            ADDED.name: below(-heavy, self.change, sd),
+            LOST.name: below(-limit, -self.change, sd),
         }
         return {"buoyancy": Verdict(faults, self.estimate, self.uncertainty)}
 
@@ -126,21 +146,7 @@ class Balance(Part):
     def change(self) -> float:
         return 0.0 if self.estimate is None else self.estimate - self.reference
 
-    @property
-    def is_landed(self) -> bool:
-        return self.bottom_m is not None and self.lifted > TRIMMED
-
-    def add(self, force: Force, depth_m: float, limit: float) -> None:
-        self.lifted = self.lifted + 1 if force[0] - self.reference > limit / 2 else 0
-        sinks_on = self.lifted and self.bottom_m and depth_m >= self.bottom_m[1]
-        if (self.lifted == 1 or sinks_on) and self.change < limit:
-            self.lifted, self.bottom_m = 1, (depth_m - RISEN_M, depth_m + SUNK_M)
-        elif self.lifted and self.bottom_m and self.bottom_m[0] < depth_m < self.bottom_m[1]:
-            self.bottom_m = max(self.bottom_m[0], depth_m - RISEN_M), self.bottom_m[1]
-        else:
-            self.bottom_m = None
-        if self.is_landed:
-            return
+    def _add(self, force: Force, limit: float) -> None:
         self.recent = [*self.recent[1 - BLOCKS :], force]
         if len(self.recent) < BLOCKS:
             return
@@ -154,9 +160,8 @@ class Balance(Part):
         scatter = (high - low) / 2 * math.sqrt(float(weights @ weights))
         # These errors are the same from block to block, so they do not average out.
         self.uncertainty = math.hypot(float(weights @ doubts), float(weights @ swings), scatter, calm / 4)
-        self._follow(limit)
 
-    def _follow(self, limit: float) -> None:
+    def _settle(self, limit: float) -> None:
         self.blocks += 1
         # A level from a rough start gives way to a much surer one that agrees with it.
         agrees = abs(self.change) < limit / 2 + 2 * self.reference_doubt
@@ -165,5 +170,3 @@ class Balance(Part):
             share = self.uncertainty**-2 / self.settled
             self.reference += self.change * share
             self.reference_doubt += (REFERENCE_DOUBT * self.uncertainty - self.reference_doubt) * share
-        elif abs(self.change) < limit / 2:
-            self.reference += self.change / FOLLOWING_BLOCKS
