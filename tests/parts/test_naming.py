@@ -127,7 +127,7 @@ def test_without_commands_it_says_what_it_lacks():
 )
 def test_a_wrong_sensor_names_no_thruster_or_weight_and_leaves_every_figure_finite(wrong):
     result = Flown(edited(dive(55, seed=3), lambda t, _: wrong if t > ONSET_S else {}))
-    assert result.named.keys() <= {"battery", "imu", "vehicle"}
+    assert result.named.keys() <= {"battery", "current_sensor", "imu", "vehicle"}
     figures = [part.estimate or 0.0 for each in result.diagnoses for part in each.parts.values()]
     assert all(map(math.isfinite, figures))
 

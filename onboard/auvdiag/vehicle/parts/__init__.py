@@ -6,6 +6,7 @@ from msgspec import Struct, field, structs
 
 from auvdiag.vehicle.parts.battery import Battery
 from auvdiag.vehicle.parts.buoyancy import Balance
+from auvdiag.vehicle.parts.current_sensor import CurrentSensor
 from auvdiag.vehicle.parts.depth import DepthStep
 from auvdiag.vehicle.parts.part import Part
 from auvdiag.vehicle.parts.thrusters import Thrust
@@ -16,6 +17,7 @@ class Parts(Struct):
     buoyancy: Balance = field(default_factory=Balance)
     battery: Battery = field(default_factory=Battery)
     depth: DepthStep = field(default_factory=DepthStep)
+    current_sensor: CurrentSensor = field(default_factory=CurrentSensor)
 
     def __iter__(self) -> Iterator[Part]:
         return iter(structs.astuple(self))

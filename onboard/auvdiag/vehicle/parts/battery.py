@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from auvdiag.vehicle.faults.fault import Label
 from auvdiag.vehicle.hull import COLUMN
-from auvdiag.vehicle.parts.part import Account, Block, Part, Setting, Verdict, below
+from auvdiag.vehicle.parts.current_sensor import reads_low
+from auvdiag.vehicle.parts.part import SUSPECT, Account, Block, Part, Setting, Verdict, below
 from auvdiag.vehicle.steps import HISTORY, step_means
 
 ADVICE = "Use less thrust and head back, then check the battery and its connectors."
@@ -17,8 +18,9 @@ NOISE_V, DRIFT_V, DRIFT_SHARE = 0.01, 0.002, 0.003
 # Voltage and current are not read at once, and a cell takes time to settle. So a change of current leaves
 # these shares of its dip unknown, for a step and for good. So does this share of the current itself.
 UNTIMED, UNSETTLED, NOISE_SHARE = 0.4, 0.1, 0.02
-# An error beyond this chi-squared means that one of the two states has jumped.
-JUMP = 16.0
+# An error beyond this chi-squared means that one of the two states has jumped, once it has lasted this many
+# steps. Until then it may be a surge that the voltage caught, and a current read once a second did not.
+JUMP, JUMP_STEPS = 16.0, 5
 # The noise adapts to the sensor over this many steps.
 ADAPTING_STEPS = 30
 # Packs of one kind differ, and so does one pack from warm to cold, by less than this factor and these ohms.
@@ -40,6 +42,8 @@ class Battery(Part):
     both: float = 0.0
     # The noise as a multiple of the usual.
     noisiness: float = 1.0
+    # How many more of the recent steps were beyond `JUMP` than within it.
+    outliers: int = 0
 
     def names(self, setting: Setting) -> list[str]:
         return ["battery"] if setting.vehicle.battery_ohms else []
@@ -50,6 +54,9 @@ class Battery(Part):
         for volts, amps in step_means(block.rows[HISTORY:, [COLUMN["voltage"], COLUMN["current"]]]).tolist():
             self.add(volts, amps)
         if self.volts is None or (found := self.ohms()) is None:
+            return {}
+        # Too little current for a dip reads as resistance, so a sensor that is in doubt leaves it unknown.
+        if reads_low(block, setting) > SUSPECT:
             return {}
         return {"battery": Verdict({"high_resistance": 1 - below(high_ohms(healthy), *found)}, *found)}
 
@@ -78,6 +85,9 @@ class Battery(Part):
         noise = self.noisiness * (NOISE_V**2 + (UNTIMED * dip) ** 2 + (NOISE_SHARE * ohms * amps) ** 2)
         error = volts - self.rest_v + self.resistance * amps
         squared = error**2 / (self.rest_var - 2 * amps * self.both + amps**2 * self.resistance_var + noise)
+        self.outliers = min(self.outliers + 1, JUMP_STEPS) if squared > JUMP else max(self.outliers - 1, 0)
+        if squared > JUMP and self.outliers < JUMP_STEPS:
+            return
         self.noisiness = max(self.noisiness * (1 + (min(squared, JUMP) - 1) / ADAPTING_STEPS), 1.0)
         if squared > JUMP:
             # The next changes of current tell which.

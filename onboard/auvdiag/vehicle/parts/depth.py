@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from auvdiag.channels import HPA_PER_M
 from auvdiag.vehicle.faults.fault import Label
+from auvdiag.vehicle.parts.footing import AWASH_M
 from auvdiag.vehicle.parts.part import Account, Block, Part, Setting, Verdict
 
 ADVICE = "Distrust the depth, keep clear of the bottom, and zero the sensor at the surface."
@@ -23,6 +24,8 @@ MAX_GAP_S = 3.0
 STEP_LASTS_S = 1.5
 # An autopilot's depth takes this long to settle after its sensor steps.
 SETTLING_S = 10.0
+# A wave that washes over the sensor changes its reading with no motion. The next one comes within this time.
+WAVE_S = 10.0
 
 
 class DepthStep(Part):
@@ -37,6 +40,8 @@ class DepthStep(Part):
     usual_error_m: float = 0.05
     # The greatest recent acceleration, or None without an accelerometer.
     felt: float | None = None
+    # When it was last near the surface.
+    awash_s: float | None = None
     offset_m: float = 0.0
     stepped_s: float | None = None
     # The offset when it had last outlasted a wild reading.
@@ -83,6 +88,9 @@ class DepthStep(Part):
         self.felt = None if math.isnan(acceleration) else max(acceleration, (self.felt or 0.0) / 2)
 
     def hear(self, time_s: float, readings: Mapping[str, float]) -> None:
+        in_waves = self.awash_s is not None and 0 <= time_s - self.awash_s < WAVE_S
+        if readings.get("depth", math.inf) - self.offset_m < AWASH_M:
+            self.awash_s = time_s
         if self.channel == "depth" and "pressure" in readings:
             self.channel, self.read_s = "pressure", None
         if self.channel not in readings:
@@ -97,7 +105,7 @@ class DepthStep(Part):
         error_m = depth_m - self.depth_m - self.speed_m_s * gap_s
         acceleration = WITHOUT_ACCELEROMETER if self.felt is None else UNFELT + self.felt
         possible_m = acceleration * gap_s * (gap_s / 2 + SPEED_S) + USUAL_ERRORS * self.usual_error_m
-        if abs(error_m) > max(possible_m, LEAST_M):
+        if abs(error_m) > max(possible_m, LEAST_M) and not in_waves:
             self.offset_m += error_m
             self.stepped_s = time_s
             if abs(self.offset_m) < max(LEAST_M, abs(error_m) / 3):
