@@ -1,5 +1,6 @@
 """A channel has stopped while others go on. The limit follows its own rate."""
 
+import math
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ from auvdiag.engine.tracks import DOUBT_S
 STALE = SensorFault("stale", "warning", "Check the sensor's cable and its driver.", distrust="missing")
 # A channel is stale after this many of its own periods.
 STALE_PERIODS = 10
+# It is after this many, if it stopped no later than a faster channel that is stale.
+OVERDUE_PERIODS = 2
 # A channel that was sent fewer times than this has no rate to fall behind.
 MIN_READINGS = 4
 # A switch is also sent whenever it changes, which makes its period seem shorter than a heartbeat's.
@@ -34,6 +37,7 @@ class Stale(Struct):
 
     def run(self, view: CheckView) -> Iterator[Outcome]:
         now_s, silent = view.time_s, []
+        overdue: dict[str, float] = {}
         for name, track in view.tracks.items():
             seen_s = track.marks[-1][0]
             if now_s - seen_s <= DOUBT_S or not (rate := track.rate):
@@ -44,16 +48,19 @@ class Stale(Struct):
             if not self.holds(name, seen_s):
                 silent_s = now_s - max(seen_s, view.resumed_s)
                 unused = not (track.varied or track.value or name == "armed" or name in view.limits.expect)
-                if unused or silent_s <= track.doubt_s:
-                    continue
-                if not rate.estimate_s and len(track.marks) < MIN_READINGS:
+                if unused or (not rate.estimate_s and len(track.marks) < MIN_READINGS):
                     continue
                 period_s = max(rate.period_s, HEARTBEAT_S) if name in SWITCHES else rate.period_s
+                if silent_s > OVERDUE_PERIODS * period_s:
+                    overdue[name] = period_s
+                if silent_s <= track.doubt_s:
+                    continue
                 if silent_s > max(
                     view.limits.alarm_after_s, STALE_PERIODS * period_s / _arriving(view, rate)
                 ):
                     self.seen_s[name] = seen_s
             silent.append(name)
+        silent += (name for name in self._stopped_with(view, silent, overdue) if name not in silent)
 
         context = view.context
         drifting = context.submerged is False and context.armed is None and not context.thrusting
@@ -80,6 +87,17 @@ class Stale(Struct):
             back = view.tracks.get(name)
             if back and back.rate and name not in silent and back.seen_s >= view.resumed_s:
                 yield Recovery(alarm, name)
+
+    def _stopped_with(self, view: CheckView, silent: list[str], overdue: dict[str, float]) -> list[str]:
+        """One cause is one alarm, so these channels do not wait out their own periods."""
+        seen_s = {name: view.tracks[name].seen_s for name in (*silent, *overdue)}
+        stale = (name for name in silent if self.holds(name, seen_s[name]))
+        stopped_s = max(
+            (seen_s[it] for it in stale if not may_come_and_go(it, view.settings)), default=-math.inf
+        )
+        names = [name for name, period_s in overdue.items() if seen_s[name] <= stopped_s + period_s]
+        self.seen_s |= {name: seen_s[name] for name in names}
+        return names
 
 
 def _arriving(view: CheckView, own: Rate) -> float:
