@@ -2,11 +2,12 @@
 
 from statistics import median
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from auvdiag.channels import BOTTOM_TRACKED, PWMS, SURFACE_M, is_running
 from auvdiag.engine.reasons import AT_SURFACE, DISARMED, MOTORS_OFF, Reason
 from auvdiag.engine.tracks import Track
+from auvdiag.engine.waves import Waves
 from auvdiag.models.card import Card
 
 # A vehicle that reports only its depth, as a glider, is afloat within this share of its dive, up to this.
@@ -32,6 +33,9 @@ class Context(Struct):
     submerged: bool | None = None
     deep: bool = False
     deepest_m: float = 0.0
+    waves: Waves = field(default_factory=Waves)
+    # Whether something holds it, so that it does not answer its commands. Only a parts model can say.
+    held: bool | None = None
     mode: str | None = None
     # Whether the autopilot is in its critical state.
     failsafe: bool = False
@@ -94,6 +98,8 @@ class Context(Struct):
         current = tracks.get("current")
         if current and current.read_s >= self.current_looked_s + CURRENT_EVERY_S:
             self._follow_resting_current(current)
+        if depth:
+            self.waves.follow(depth)
         if depth is None or depth.value is None or "depth" in failed:
             self.submerged, self.deep = None, False
             return

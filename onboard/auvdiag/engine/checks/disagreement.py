@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.engine.checks.view import CheckView, SensorFault
+from auvdiag.engine.context import SWELL_M
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.engine.tracks import PER_METRE
 from auvdiag.messages import Alarm
@@ -57,6 +58,9 @@ class Disagreement(Struct):
         if self.apart:
             self.parted = True
             found = DISAGREEMENT.on("depth", f"depth and pressure have drifted {abs(gap_m):.1f} m apart")
+            # Near the surface, waves lead an autopilot's estimate astray for a while.
+            if depth_m < SWELL_M and view.context.waves.are_felt:
+                found = found._replace(severity="advisory")
             yield found._replace(measured={"depth": depth_m}, expected={"depth": depth_m - gap_m})
         elif self.parted or self.steady_s >= SETTLED_S:
             # By a new datum models can work again, but an operator must accept that the depth may be off.

@@ -10,6 +10,7 @@ from auvdiag.engine.alarms.policy import Rule, card_policy, rule
 from auvdiag.engine.alarms.timers import leaky
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.engine.monitors.base import Monitor, MonitorState, Surroundings
+from auvdiag.engine.monitors.innocent import explain_away, share_counted
 from auvdiag.engine.reasons import Reason
 from auvdiag.messages import Alarm, Diagnosis, State, thruster_of
 from auvdiag.models.card import UNKNOWN_FAULT
@@ -28,8 +29,11 @@ BLAMED_SHARE = 1 / 3
 NEW_LEAD_S = 1.5
 # An anomaly waits this long for a part under suspicion to be named.
 NAMING_S = 10.0
-# After a step in the heading, the estimator settles and the autopilot turns back for up to this long.
+# After a step in the heading, the estimator settles and the autopilot turns back for up to this long. It
+# takes as long to settle after being tossed about at the surface.
 SETTLING_S = 15.0
+# These parts explain only their own sensor's readings.
+SENSOR_OF_PART: dict[str | None, str] = {"battery": "battery", "current_sensor": "battery", "depth": "depth"}
 
 
 class ModelState(MonitorState, kw_only=True):
@@ -43,6 +47,8 @@ class ModelState(MonitorState, kw_only=True):
     # Whether the heading is lacking for a step in it, and when the attitude will have settled after that.
     stepped: bool = False
     settled_s: float = 0.0
+    # Until when the window holds motion that another alarm explained.
+    explained_s: float = 0.0
 
 
 class ModelMonitor(Monitor):
@@ -58,8 +64,9 @@ class ModelMonitor(Monitor):
 
     def judge(self, view: View, filled: float, seconds: float) -> None:
         """`seconds` is how much new, real data the view holds."""
-        prediction, card, policy = self.model.predict(view), self.card, self._policy
+        card, policy = self.card, self._policy
         self._note_heading_step(view)
+        view, prediction = explain_away(view, self.model, self.around.context)
         if prediction.nearest:
             self._apply(self._weigh_novelty(prediction, seconds))
             novel = Diagnosis(state="unknown", filled=filled, model=card.name)
@@ -74,7 +81,9 @@ class ModelMonitor(Monitor):
         best = probabilities.index(max(probabilities))
         blamed = self._blamed(prediction) if best != policy.normal else ()
         if seconds:
-            self._apply(self._weigh(prediction, risk, filled, seconds))
+            is_odd_motion = prediction.explanation and blamed and not prediction.inconsistent
+            share = share_counted(blamed[0], self.around.context) if is_odd_motion else 1.0
+            self._apply(self._weigh(prediction, risk, filled, share * seconds))
         remarks = (("mostly", blamed), ("without", view.lacking))
         diagnosis = Diagnosis(
             state="ok" if best == policy.normal else "fault",
@@ -103,6 +112,8 @@ class ModelMonitor(Monitor):
 
     def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
         self.state.evidence.healthy_s = 0.0
+        if self.around.context.submerged is False:
+            self.state.settled_s = self.time_s + SETTLING_S
         super().abstain(state, reason, filled)
 
     def forget(self) -> None:
@@ -152,7 +163,10 @@ class ModelMonitor(Monitor):
         lead = describe(blamed[0]).sensor
         state.lead_s = state.lead_s + seconds if lead == state.lead else 0.0
         state.lead, standing = lead, alarms.state.of(self.source)
-        explained = any(_explains(alarm, blamed[0]) for alarm in alarms.standing.values())
+        explaining = [alarm for alarm in alarms.standing.values() if _explains(alarm, blamed[0])]
+        if any(alarm.label == "stuck" for alarm in explaining):
+            state.explained_s = self.time_s + self.card.window / self.card.rate_hz
+        explained = explaining or self.time_s < state.explained_s
         pending = state.lead_s < NAMING_S and blamed[0] in CHANNELS and self.around.is_suspicious()
         # No failed part makes two sensors contradict each other.
         if (explained or pending) and not prediction.inconsistent:
@@ -199,6 +213,6 @@ class ModelMonitor(Monitor):
 def _explains(alarm: Alarm, channel: str) -> bool:
     """A failed part explains odd motion. A vehicle that is stuck or out of control explains anything."""
     if alarm.source == "parts" or alarm.source.startswith("silent."):
-        own = alarm.part in ("battery", "depth")
-        return describe(channel).sensor == alarm.part if own else channel in CHANNELS
+        sensor = SENSOR_OF_PART.get(alarm.part)
+        return describe(channel).sensor == sensor if sensor else channel in CHANNELS
     return alarm.source in ("vehicle", "actuator") and alarm.label != "disarmed_at_depth"
