@@ -22,13 +22,13 @@ from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.conditions import CONDITIONS
 from auvdiag.evaluation.folders import learner_for, open_log, open_logs, trials_for
 from auvdiag.evaluation.folds import split
-from auvdiag.evaluation.injection import SLIP
-from auvdiag.evaluation.logs import Outline, Situation
 from auvdiag.evaluation.scoring import names_part, names_thruster
 from auvdiag.evaluation.table import FAULT_TITLES, fault_row, mission_tables, share
 from auvdiag.evaluation.totals import calibration, median_delay, mistakes, shares_judged
 from auvdiag.evaluation.trials import Trial, run_trials
+from auvdiag.learn.injection import SLIP
 from auvdiag.learn.labels import NORMAL, Span
+from auvdiag.learn.logs import Outline, Situation
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
 from auvdiag.tables import table
@@ -55,9 +55,9 @@ def real_dives(folder):
     return trials_for(folder, open_logs(folder, ReadOptions()), ReadOptions(), slip=SLIP)
 
 
-def real_log(path, learnt_share=1 / 3, options=ReadOptions(), slip=SLIP):  # noqa: B008
-    log = open_log(path, path.parent, options)
-    return [Trial.of(split(log, Outline.of(log).moment_s(learnt_share)), learner_for(options), slip)]
+def real_log(path, learnt_share=1 / 3, options=ReadOptions(), slip=SLIP, ignore=()):  # noqa: B008
+    log, learner = open_log(path, path.parent, options), partial(learner_for(options), ignore=ignore)
+    return [Trial.of(split(log, Outline.of(log).moment_s(learnt_share)), learner, slip)]
 
 
 def iver(folder):
@@ -86,7 +86,8 @@ def simulated(folder):
 REAL = {
     "bluerov/six": ("sea/bluerov/six", real_dives),
     "bluerov/eight": ("sea/bluerov/eight", real_dives),
-    "ardusub/robosub": ("ardusub/robosub_dive.tlog", partial(real_log, learnt_share=0.5)),
+    # Its thruster 4 is dead throughout (model-labelled), so it is learnt as `baseline` then advises.
+    "ardusub/robosub": ("ardusub/robosub_dive.tlog", partial(real_log, learnt_share=0.5, ignore=["pwm4"])),
     "ardusub/pier": ("ardusub/pier_dive.BIN", partial(real_log, learnt_share=0.5)),
     "sea/finned": ("sea/finned/dive.csv", real_log),
     "sea/iver": ("sea/iver", iver),

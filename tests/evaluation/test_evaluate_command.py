@@ -30,7 +30,7 @@ def test_a_folder_of_healthy_logs_is_left_out_dive_by_dive_and_faults_are_inject
         learnt.append([sum(type(event) is NavSample for event in each) for each in stretches])
         return load_model(Path(__file__).parents[1] / "formats" / "v2" / "hovering-baseline.onnx")
 
-    monkeypatch.setattr(folders, "learn_navigation", learn)
+    monkeypatch.setattr(folders, "learn_baseline", learn)
     done = CliRunner().invoke(command, [str(tmp_path), "--as-logged", "--json"], catch_exceptions=False)
     dives = json.loads(done.stdout)["as logged"]
     assert sorted((dive["file"], dive["twins"]) for dive in dives) == [

@@ -2,10 +2,10 @@ import math
 
 from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.folds import MAX_FOLDS, learn_from, leave_out
-from auvdiag.evaluation.logs import Log
 from auvdiag.evaluation.trials import Trial, run_trials
 from auvdiag.events import NavSample
 from auvdiag.learn.labels import Span
+from auvdiag.learn.logs import Log
 from auvdiag.models.model import load_model
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from auvdiag.engine import offline
-from auvdiag.evaluation.injection import Injection, plan
-from auvdiag.evaluation.logs import Log, Outline
 from auvdiag.evaluation.totals import shares_judged
 from auvdiag.evaluation.transcript import Transcript, replay
 from auvdiag.evaluation.trials import judge
 from auvdiag.events import NavSample
+from auvdiag.learn.injection import Injection, plan
+from auvdiag.learn.logs import Log, Outline
 from auvdiag.models.model import load_model
 from auvdiag.replay.summary import Summary
 from auvdiag.simulator.rov import Design, dive

@@ -3,14 +3,14 @@ import math
 import pytest
 
 from auvdiag.errors import AuvdiagError
-from auvdiag.evaluation.injection import Injection
-from auvdiag.evaluation.logs import Log, Outline, Situation
 from auvdiag.evaluation.scoring import Coverage, add_twin, names_thruster, score, score_injection
 from auvdiag.evaluation.table import mission_tables
 from auvdiag.evaluation.totals import calibration, shares_judged
 from auvdiag.evaluation.transcript import Transcript
 from auvdiag.events import NavSample
+from auvdiag.learn.injection import Injection
 from auvdiag.learn.labels import Span
+from auvdiag.learn.logs import Log, Outline, Situation
 from auvdiag.messages import AlarmChange, PartsDiagnosis, PartStatus
 
 HEALTHY = [Span(0, math.inf, "normal")]

@@ -76,7 +76,6 @@ def test_a_long_log_is_sampled_evenly_in_bounded_memory(monkeypatch):
         kept.add(second, {"depth": second}, True)
     depths = kept.planes()[0, :, 100, stretches.CHANNELS.index("depth")]
     assert 4 <= len(depths) <= 8 and np.ptp(np.diff(depths)) < 1 and depths[-1] > 2700
-    assert kept.seconds == pytest.approx(3600, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,11 @@ def command(
 
     Where the logs hold thrust commands, the model names the part that fails. For whatever else is unlike
     the logs it warns of an `anomaly`. Give it logs that cover the speeds and manoeuvres that you fly. Time
-    that labels.csv or a folder's name calls faulty is left out.
+    that labels.csv or a folder's name calls faulty is left out, and so is a log that shows a fault, another
+    vehicle or no diving.
+
+    It tests itself on diving that it did not learn from, and says what it can catch. A model that fails
+    that test is still written.
     """
     from auvdiag.learn.description import describe_baseline
     from auvdiag.learn.sources import learn_files
@@ -54,7 +58,9 @@ def command(
     count, seconds = card.origin["recordings"], card.origin["seconds"]
     lines = list(describe_baseline(card))
     if seconds < AMPLE_S[card.kind]:
-        lines.append(("note", f"expect false alarms from what these {seconds} s do not show; more is better"))
+        lines.insert(
+            0, ("note", f"expect false alarms from what these {seconds} s do not show; more is better")
+        )
     title = f"{out}: a {card.kind} baseline from {seconds} s in {count} recording{'s' * (count != 1)}"
     for line in (title, *(f"  {heading:9} {text}" for heading, text in lines)):
         click.echo(printable(line, 2000))

@@ -99,9 +99,9 @@ def command(
 
     from auvdiag.evaluation.conditions import CONDITIONS
     from auvdiag.evaluation.folders import LEARN, open_logs, trials_for
-    from auvdiag.evaluation.injection import SLIP
     from auvdiag.evaluation.table import mission_tables
     from auvdiag.evaluation.trials import run_trials
+    from auvdiag.learn.injection import SLIP
 
     folder = folder.absolute()
     if leave_out and (model or (folder / LEARN).is_dir()):

@@ -11,11 +11,11 @@ from auvdiag import recordings
 from auvdiag.errors import FileError
 from auvdiag.evaluation.conditions import Condition
 from auvdiag.evaluation.folds import Learner, dives_of, leave_out
-from auvdiag.evaluation.logs import Log
 from auvdiag.evaluation.trials import Trial
 from auvdiag.events import Event, VibPacket
-from auvdiag.learn.anomaly.navigation import learn_navigation
+from auvdiag.learn.baseline import learn_baseline
 from auvdiag.learn.labels import spans
+from auvdiag.learn.logs import Log
 from auvdiag.learn.sources import learn_files
 from auvdiag.models.model import Model, load_model
 from auvdiag.recordings import ReadOptions
@@ -55,7 +55,7 @@ def open_logs(folder: Path, options: ReadOptions) -> list[Log]:
 def learner_for(options: ReadOptions) -> Learner:
     """What `auvdiag baseline` does by default."""
     profile = options.loaded_profile()
-    return partial(learn_navigation, declared_commands=profile.commands if profile else ())
+    return partial(learn_baseline, declared_commands=profile.commands if profile else ())
 
 
 def trials_for(

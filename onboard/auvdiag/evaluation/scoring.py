@@ -8,10 +8,10 @@ from itertools import pairwise
 from msgspec import Struct, field
 
 from auvdiag.errors import AuvdiagError
-from auvdiag.evaluation.injection import DEADLINE_S, Injection, first_use_s
-from auvdiag.evaluation.logs import Log, Outline, within
 from auvdiag.evaluation.transcript import Raised, Transcript
+from auvdiag.learn.injection import DEADLINE_S, Injection, first_use_s
 from auvdiag.learn.labels import IGNORE, Span, refuse_late
+from auvdiag.learn.logs import Log, Outline, within
 from auvdiag.messages import SEVERITIES
 
 # The published share of thrust is read this long after the alarm, or at the log's end.

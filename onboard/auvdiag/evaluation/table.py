@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from auvdiag.evaluation.injection import DEADLINE_S
 from auvdiag.evaluation.scoring import DiveScore, Outcome, names_part, names_thruster
 from auvdiag.evaluation.totals import calibration, delays_s, median_delay, mistakes, shares_judged
+from auvdiag.learn.injection import DEADLINE_S
 from auvdiag.tables import table
 from auvdiag.text import printable
 

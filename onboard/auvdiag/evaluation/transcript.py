@@ -8,9 +8,9 @@ from msgspec import Struct
 from auvdiag.engine import offline, snapshot
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.engine.setup import Setup
-from auvdiag.evaluation.injection import DEADLINE_S, Injection
-from auvdiag.evaluation.logs import Log, within
 from auvdiag.events import Control, Event
+from auvdiag.learn.injection import DEADLINE_S, Injection
+from auvdiag.learn.logs import Log, within
 from auvdiag.messages import AlarmChange, Message, PartsDiagnosis, PartStatus, Severity, Status
 
 MAX_SUSPECTS = 2

@@ -11,13 +11,13 @@ from auvdiag.engine.setup import Setup
 from auvdiag.errors import AuvdiagError
 from auvdiag.evaluation.conditions import AS_LOGGED, CONDITIONS, Condition, as_logged
 from auvdiag.evaluation.folds import Dive, Fold, Learner, learn_from
-from auvdiag.evaluation.injection import plan
-from auvdiag.evaluation.logs import Log, Outline
 from auvdiag.evaluation.scoring import DiveScore, add_twin, score, score_injection
 from auvdiag.evaluation.transcript import replay
 from auvdiag.events import Event
 from auvdiag.jobs import as_finished
+from auvdiag.learn.injection import plan
 from auvdiag.learn.labels import Span
+from auvdiag.learn.logs import Log, Outline
 from auvdiag.learn.spool import Spool
 from auvdiag.models.model import Model
 from auvdiag.settings import Settings

@@ -1,11 +1,24 @@
 """What a baseline watches, its limits in units, and what it can and cannot name on this vehicle."""
 
+import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
+from statistics import median
 
 from auvdiag.channels import describe
+from auvdiag.learn.injection import DEADLINE_S
+from auvdiag.learn.selftest.outcome import thrusters
 from auvdiag.models.card import Card
+from auvdiag.models.self_test import Catch, SelfTest
 
 MOTIONS = {"depth": "dive or climb", "yaw": "turn", "speed": "make way"}
+CAUGHT = {
+    "reversed": "a reversed thruster",
+    "weak_thrust": "a thruster that has lost half its thrust or more",
+}
+# Thrusters that are named within this are told apart from slower ones.
+PROMPT_S = 10.0
 
 
 def describe_baseline(card: Card) -> Iterator[tuple[str, str]]:
@@ -41,3 +54,39 @@ def describe_baseline(card: Card) -> Iterator[tuple[str, str]]:
         yield "left out", f"{', '.join(name for name in left_out if left_out[name] == why)}: {why}"
     if origin.get("outlier_seconds"):
         yield "left out", f"{origin['outlier_seconds']} s unlike the rest, which may alarm if they recur"
+    for log, why in origin.get("unsound", {}).items():
+        yield "left out", f"{log}: {why}"
+    if card.self_test:
+        yield from _self_test(card.self_test)
+
+
+def _self_test(test: SelfTest) -> Iterator[tuple[str, str]]:
+    for label, what in CAUGHT.items():
+        if catches := [each for each in test.catches if each.label == label]:
+            yield "catches", f"{what}: {_caught(catches)}"
+    yield from (("to do", advice) for advice in test.advice)
+    dives = "its one dive" if test.dives == 1 else f"{test.dives} dives"
+    where = f"{test.seconds / 60:.1f} min of {dives}, each part judged by a model that had not learnt it"
+    if test.passed:
+        yield "self-test", f"PASSED on {where}: no thruster was blamed, and most reversals were named"
+    else:
+        rest = "Do not rely on it to name a thruster; its other checks still work"
+        yield "self-test", f"FAILED{f' on {where}' * bool(test.seconds)}: {'; '.join(test.failures)}. {rest}"
+
+
+def _caught(catches: list[Catch]) -> str:
+    """Thrusters that fare alike are told of together."""
+    alike = defaultdict(list)
+    for each in catches:
+        delay_s = median(each.delays_s) if 2 * len(each.delays_s) > each.injected else math.inf
+        alike[bisect_left((PROMPT_S, DEADLINE_S), delay_s)].append(each)
+    said = []
+    for _, own in sorted(alike.items()):
+        delays_s, injected = [it for each in own for it in each.delays_s], sum(each.injected for each in own)
+        count = f"{len(delays_s)} of {injected} injected"
+        if 2 * len(delays_s) > injected:
+            fate = f"in about {max(median(delays_s), 1):.0f} s"
+        else:
+            fate = "only at times" if delays_s else "not at all"
+        said.append(f"{thrusters(each.part for each in own)} {fate} ({count})")
+    return "; ".join(said)

@@ -2,6 +2,7 @@
 
 import logging
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -9,9 +10,10 @@ from pathlib import Path
 from auvdiag import recordings
 from auvdiag.errors import AuvdiagError, FileError
 from auvdiag.events import Event, VibPacket
-from auvdiag.learn.anomaly.navigation import learn_navigation
 from auvdiag.learn.anomaly.vibration import learn_vibration
+from auvdiag.learn.baseline import learn_baseline
 from auvdiag.learn.labels import NORMAL, Span, check_onsets, spans
+from auvdiag.learn.logs import Log
 from auvdiag.learn.spool import Spool
 from auvdiag.models.model import Model
 from auvdiag.recordings import ReadOptions
@@ -44,16 +46,16 @@ def learn_files(
         logging.getLogger(__name__).warning(printable(note, 2000))
     # On a vehicle, a temporary file would take its room from the recorder. Vibration is too large for memory.
     spool = Spool(in_memory=kind == "navigation")
+    namesakes = Counter(path.name for path in chosen)
     logs = [
-        (path.name, spool.keep(condition(events)))
+        Log(path.name if namesakes[path.name] == 1 else str(path), spool.keep(condition(events)), start_at=at)
         for path in chosen
-        for events in _select(path, healthy[path], options, kind)
+        for at, events in _select(path, healthy[path], options, kind)
     ]
-    titles, kept = [title for title, _ in logs], [events for _, events in logs]
     if kind == "vibration":
-        return learn_vibration(kept, name, recordings.in_g(chosen, options))
+        return learn_vibration([log.events for log in logs], name, recordings.in_g(chosen, options))
     profile = options.loaded_profile()
-    return learn_navigation(kept, name, ignore, profile.commands if profile else (), titles)
+    return learn_baseline(logs, name, ignore, profile.commands if profile else ())
 
 
 def _healthy_spans(named: Sequence[Path]) -> dict[Path, list[Span]]:
@@ -73,8 +75,10 @@ def _healthy_spans(named: Sequence[Path]) -> dict[Path, list[Span]]:
     return {path: own for path, own in healthy.items() if own}
 
 
-def _select(path: Path, healthy: list[Span], options: ReadOptions, kind: str) -> Iterator[Iterator[Event]]:
-    """The events of each span, from one reading of the file."""
+def _select(
+    path: Path, healthy: list[Span], options: ReadOptions, kind: str
+) -> Iterator[tuple[float, Iterator[Event]]]:
+    """For each span, the `at` of the recording's start and the events, from one reading of the file."""
     start_at, now_s, starts_s = None, 0.0, [span.from_s for span in healthy]
 
     def span_of(event: Event) -> Span | None:
@@ -91,6 +95,6 @@ def _select(path: Path, healthy: list[Span], options: ReadOptions, kind: str) ->
 
     for span, events in groupby(recordings.read_warning(path, options), span_of):
         if span:
-            yield filter(is_wanted, events)
+            yield start_at or 0.0, filter(is_wanted, events)
     if options.to_s is None:
         check_onsets(path, now_s)

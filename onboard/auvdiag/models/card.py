@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from auvdiag.models.propulsion import Actuator, Propulsion
+from auvdiag.models.self_test import SelfTest
 from auvdiag.vehicle.parameters import Vehicle
 
 FORMAT = 3
@@ -83,6 +84,8 @@ class Card(Struct, frozen=True, kw_only=True):
     thresholds: dict[str, Positive] = {}
     # What each command does to this vehicle, where a baseline's logs showed that.
     parts: Vehicle | None = None
+    # How `parts` fared on diving that it had not learnt from.
+    self_test: SelfTest | None = None
     # For the checks that a vehicle makes way, and that its actuators follow their commands.
     propulsion: Propulsion | None = None
     actuators: tuple[Actuator, ...] = ()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
+from onnx import ModelProto
 
 from auvdiag.channels import (
     ANGLES,
@@ -31,9 +32,8 @@ from auvdiag.learn.anomaly.graph import LABELS, build_graph
 from auvdiag.learn.anomaly.normal import Check, Windows, learn
 from auvdiag.learn.anomaly.outliers import find_outliers
 from auvdiag.learn.anomaly.propulsion import MIN_MOTION, Series, learn_actuators, learn_propulsion
-from auvdiag.learn.channel_choice import ChannelChoice, choose_channels, summarise
-from auvdiag.learn.parts import PartsLearner
-from auvdiag.learn.parts.wiring import in_one_wiring
+from auvdiag.learn.channel_choice import ChannelChoice, choose_channels
+from auvdiag.learn.survey import BRIEF_S, Survey
 from auvdiag.models.card import Card
 from auvdiag.models.features.response import Response
 from auvdiag.models.model import Model
@@ -74,28 +74,18 @@ def learn_navigation(
     name: str = "baseline",
     ignore: Collection[str] = (),
     declared_commands: Collection[str] = (),
-    titles: Sequence[str] = (),
 ) -> Model:
-    """Each recording is read more than once, so it cannot be an iterator. `titles` name them in messages."""
-    titles = titles or [f"recording {number + 1}" for number in range(len(recordings))]
-    recordings, wiring = in_one_wiring(recordings)
-    learner, logs = PartsLearner(ignore, wiring), []
-    for title, events in zip(titles, recordings, strict=True):
-        learner.begin()
-        logs.append(
-            summarise(title, events, listener=lambda it: learner.add(it.time_s, it.values, it.context))
-        )
-    brief = bool(np.median([log.seconds for log in logs]) < 2 * LAUNCH_S)
+    """With no self-test. Each recording is read more than once, so it cannot be an iterator."""
+    titles = [f"recording {number + 1}" for number in range(len(recordings))]
+    return assemble(*learn_surveyed(Survey(recordings, titles, ignore), name, declared_commands))
+
+
+def learn_surveyed(survey: Survey, name: str, declared_commands: Collection[str]) -> tuple[ModelProto, Card]:
+    recordings, logs = survey.recordings, survey.summaries
+    brief = bool(np.median([log.seconds for log in logs]) < BRIEF_S)
     scarce: list[str] = []
     while True:
-        choice = choose_channels(
-            logs,
-            _span,
-            ignore=[*ignore, *scarce],
-            declared_commands=declared_commands,
-            with_commands=True,
-            with_gaps=True,
-        )
+        choice = choose(survey, declared_commands, scarce)
         card = replace(_outline(name, choice), commands=tuple(declared_commands))
         # A vehicle that says it is armed is judged adrift too. Launches are timed from the first thrust.
         if not brief and all("armed" in log.rates_hz for log in logs if log.seconds):
@@ -124,7 +114,7 @@ def learn_navigation(
     checks = [check for check in checks if _can_teach(phases[0], check)]
     normals = [[learn(windows, check) for check in checks] for windows in phases]
 
-    parts, notes = learner.finish()
+    parts, notes = survey.parts.finish()
     seconds = keep_every * _seconds(segments, card)
     healthy, tolerances = limits(response.figures, checks, normals[0], phases[0])
     card = replace(
@@ -139,7 +129,7 @@ def learn_navigation(
         propulsion=learn_propulsion(filled, choice.commands, card.rate_hz, card.pwm_stopped),
         actuators=actuators,
         origin={
-            "recordings": len({titles[recording] for recording, _ in numbered}),
+            "recordings": len({logs[recording].name for recording, _ in numbered}),
             "seconds": round(seconds),
             "outlier_seconds": round(seconds * float(outliers.mean())),
             "follows_thrust": bool(commands),
@@ -148,7 +138,18 @@ def learn_navigation(
             "tolerances": tolerances,
         },
     )
-    return assemble(build_graph(normals, checks, owners(card, response.figures)), card)
+    return build_graph(normals, checks, owners(card, response.figures)), card
+
+
+def choose(survey: Survey, declared_commands: Collection[str], scarce: Collection[str] = ()) -> ChannelChoice:
+    return choose_channels(
+        survey.summaries,
+        _span,
+        ignore=[*survey.ignore, *scarce],
+        declared_commands=declared_commands,
+        with_commands=True,
+        with_gaps=True,
+    )
 
 
 def _scarce(card: Card, response: Response, windows: Windows) -> list[str]:

@@ -1,20 +1,28 @@
 """Learns what each command does to a vehicle, from its healthy logs, so that a failed part can be named."""
 
+import functools
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
+import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS, is_running
 from auvdiag.engine.context import Context
-from auvdiag.learn.parts.stretches import Stretches
+from auvdiag.learn.parts.stretches import Piece, Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
 from auvdiag.vehicle.parameters import Vehicle, Wiring
 from auvdiag.vehicle.parts.battery import high_ohms
 
 Note = tuple[str, str]
-# With less diving than this, some thruster has probably not shown all that it does.
-AMPLE_S = 300
+
+
+class Learnt(NamedTuple):
+    vehicle: Vehicle
+    # The thrusters that drew next to no current, which it leaves out.
+    dark: list[str]
 
 
 class PartsLearner:
@@ -30,7 +38,7 @@ class PartsLearner:
 
     def begin(self) -> None:
         """Before each recording."""
-        self._stretches.end()
+        self._stretches.begin()
 
     def add(self, time_s: float, readings: Mapping[str, float], context: Context) -> None:
         if context.pwms:
@@ -43,16 +51,30 @@ class PartsLearner:
                     )
             self._stretches.add(time_s, readings, context.diving)
 
+    def learn(self, without: Collection[Piece] = ()) -> Learnt:
+        """Raises UnteachableError."""
+        if not self._outputs:
+            raise UnteachableError("the logs hold no thrust commands (pwm1 and on)")
+        restless = [name for name, count in self._running_disarmed.items() if count > 0]
+        parts, dark = learn(self.planes(without), self._pwm_stopped, restless)
+        return Learnt(structs.replace(parts, wiring=self._wiring), dark)
+
+    @functools.cached_property
+    def whole(self) -> Learnt | str:
+        """From all the recordings, once the last has been added; or why they teach nothing."""
+        try:
+            return self.learn()
+        except UnteachableError as error:
+            return str(error)
+
     def finish(self) -> tuple[Vehicle | None, list[Note]]:
         """The model, if the logs can teach one, and headed lines on what it can and cannot name."""
-        if not self._outputs:
-            return None, [("cannot", "name parts: the logs hold no thrust commands (pwm1 and on)")]
-        restless = [name for name, count in self._running_disarmed.items() if count > 0]
-        try:
-            parts, dark = learn(self._stretches.planes(), self._pwm_stopped, restless)
-        except UnteachableError as error:
-            return None, [("cannot", f"name parts: {error}")]
-        return structs.replace(parts, wiring=self._wiring), list(self._notes(parts, dark))
+        if isinstance(whole := self.whole, str):
+            return None, [("cannot", f"name parts: {whole}")]
+        return whole.vehicle, list(self._notes(*whole))
+
+    def planes(self, without: Collection[Piece] = ()) -> NDArray[np.float32]:
+        return self._stretches.planes(without)
 
     def _notes(self, parts: Vehicle, dark: list[str]) -> Iterator[Note]:
         axes = set(parts.axes)
@@ -93,9 +115,3 @@ class PartsLearner:
         if not {"surge", "sway"} <= axes:
             cost = "horizontal thrusters are named later, and some only as one of two"
             yield "cannot", f"feel thrust ahead or sideways without accelerations and attitude: {cost}"
-        if self._stretches.seconds < AMPLE_S:
-            seconds = f"{self._stretches.seconds:.0f} s"
-            yield (
-                "note",
-                f"parts were learnt from {seconds} of diving; ten minutes of varied manoeuvres is better",
-            )

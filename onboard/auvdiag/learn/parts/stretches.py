@@ -1,14 +1,16 @@
 """Gathers healthy diving on the estimator's own grid, in bounded memory."""
 
+import math
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from auvdiag.channels import PWMS
-from auvdiag.vehicle.grid import PLANES, VALUE, Grid
+from auvdiag.vehicle.grid import PLANES, ROW_S, VALUE, Grid
 from auvdiag.vehicle.hull import COLUMN, under_way
-from auvdiag.vehicle.steps import HISTORY, STEP_ROWS, STEP_S
+from auvdiag.vehicle.steps import HISTORY, STEP_ROWS
 
 CHANNELS = (*COLUMN, *PWMS)
 # A minute.
@@ -17,14 +19,32 @@ ROWS = 200 * STEP_ROWS
 MAX_STRETCHES = 90
 
 
+class Piece(NamedTuple):
+    """Of the recordings in the order that they were begun, on the navigation timeline."""
+
+    recording: int
+    from_s: float = -math.inf
+    to_s: float = math.inf
+
+
+class _Stretch(NamedTuple):
+    recording: int
+    times_s: NDArray[np.float64]
+    planes: NDArray[np.float32]
+
+
 class Stretches:
     def __init__(self, ignore: Collection[str]) -> None:
         self._ignore = frozenset(ignore)
         self._grid: Grid | None = None
         self._history = np.empty(0)
-        self._kept: list[NDArray[np.float32]] = []
-        self._seen, self._stride = 0, 1
-        self.seconds = 0.0
+        self._kept: list[_Stretch] = []
+        self._seen, self._stride, self._recording = 0, 1, -1
+
+    def begin(self) -> None:
+        """Before each recording."""
+        self.end()
+        self._recording += 1
 
     def add(self, time_s: float, readings: Mapping[str, float], is_under_way: bool) -> None:
         if self._grid and self._grid.is_leap(time_s):
@@ -46,22 +66,25 @@ class Stretches:
             self._take(self._grid)
         self._grid = None
 
-    def planes(self) -> NDArray[np.float32]:
+    def planes(self, without: Collection[Piece] = ()) -> NDArray[np.float32]:
         """[plane, stretch, row, channel]"""
         self.end()
-        return (
-            np.array(self._kept, np.float32).reshape(-1, PLANES, HISTORY + ROWS, len(CHANNELS)).swapaxes(0, 1)
-        )
+        planes = np.array([each.planes for each in self._kept], np.float32)
+        planes = planes.reshape(-1, PLANES, HISTORY + ROWS, len(CHANNELS)).swapaxes(0, 1)
+        for rows, (recording, times_s, _) in zip(planes[VALUE], self._kept, strict=True):
+            for piece in without:
+                if piece.recording == recording:
+                    rows[(piece.from_s <= times_s) & (times_s < piece.to_s), COLUMN["under_way"]] = 0.0
+        return planes[:, (planes[VALUE, :, HISTORY:, COLUMN["under_way"]] == 1).any(axis=1)]
 
     def _take(self, grid: Grid) -> None:
+        times_s = grid.next_s + ROW_S * np.arange(-HISTORY, ROWS)
         rows = np.concatenate([self._history, grid.take(ROWS)], axis=1)
         self._history = rows[:, -HISTORY:]
-        steps = int(under_way(rows[VALUE]).sum())
-        if not steps:
+        if not under_way(rows[VALUE]).any():
             return
-        self.seconds += steps * STEP_S
         if self._seen % self._stride == 0:
-            self._kept.append(rows.astype(np.float32))
+            self._kept.append(_Stretch(self._recording, times_s, rows.astype(np.float32)))
         self._seen += 1
         if len(self._kept) > MAX_STRETCHES:
             self._kept, self._stride = self._kept[::2], 2 * self._stride

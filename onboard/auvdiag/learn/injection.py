@@ -8,9 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from auvdiag.channels import CHANNELS, COMMAND_SUFFIX, FULL_THROTTLE_US, PWM_DEADBAND, PWMS
-from auvdiag.evaluation.logs import Array, Outline, Series
 from auvdiag.events import Event, NavSample
 from auvdiag.learn.labels import Span
+from auvdiag.learn.logs import Array, Outline, Series
+from auvdiag.vehicle.effectors import Thrusters
 
 # An injection lasts this long, and an alarm later than this after any fault's onset is a miss.
 DEADLINE_S = 60.0
@@ -60,7 +61,7 @@ def plan(outline: Outline, slip: float = SLIP) -> list[Injection]:
             continue
         for channel, series in outline.commands.items():
             if channel in PWMS and outline.pwm_stopped:
-                found += _of_thruster(channel, series, outline.pwm_stopped, at_s)
+                found += of_thruster(channel, series, outline.pwm_stopped, at_s)
             elif _is_fin(channel, series):
                 part = channel.removesuffix(COMMAND_SUFFIX)
                 found.append(Injection(at_s, "fin_offset", part, channel, shift=slip))
@@ -70,7 +71,7 @@ def plan(outline: Outline, slip: float = SLIP) -> list[Injection]:
 
 def first_use_s(outline: Outline, part: str | None) -> float:
     """When a thruster was first driven in earnest. For any other part, when the vehicle first went under."""
-    series = next((outline.commands.get(name) for name in PWMS if _thruster(name) == part), None)
+    series = next((outline.commands.get(name) for name in PWMS if Thrusters.part(name) == part), None)
     if series and outline.pwm_stopped:
         driven = (series.values != 0) & (np.abs(series.values - outline.pwm_stopped) >= IN_USE_US)
         starts, ends = np.flatnonzero(np.diff(driven, prepend=False, append=False)).reshape(-1, 2).T
@@ -80,18 +81,16 @@ def first_use_s(outline: Outline, part: str | None) -> float:
     return outline.moment_s(0.0) if outline.under_water_s() else float(outline.at_s[0])
 
 
-def _thruster(channel: str) -> str:
-    return f"thruster{PWMS.index(channel) + 1}"
-
-
-def _of_thruster(channel: str, series: Series, stopped: float, at_s: float) -> Iterator[Injection]:
+def of_thruster(channel: str, series: Series, stopped: float, at_s: float) -> Iterator[Injection]:
     logged, coming = series.values, series.between(at_s, at_s + DEADLINE_S)
     offsets = np.where(coming == 0, 0.0, coming - stopped)
     # A lamp's output never rests where a thruster's does.
     if _rms(offsets) < IN_USE_US or np.abs(logged - stopped).min() > PWM_DEADBAND:
         return
     span = max(FULL_THROTTLE_US, float(np.abs(logged[logged != 0] - stopped).max()))
-    mirrored = Injection(at_s, "reversed", _thruster(channel), channel, gain=-1.0, rest=stopped, span=span)
+    mirrored = Injection(
+        at_s, "reversed", Thrusters.part(channel), channel, gain=-1.0, rest=stopped, span=span
+    )
     yield mirrored
     if _rms((2 * offsets).clip(-span, span)) >= DOUBLED * _rms(offsets):
         yield replace(mirrored, label="weak_thrust", gain=2.0)

@@ -39,6 +39,9 @@ class Log(Struct, frozen=True):
     from_s: float = 0.0
     to_s: float = math.inf
 
+    def __iter__(self) -> Iterator[Event]:
+        return self.between()
+
     def between(self, from_s: float = 0.0, to_s: float = math.inf) -> Iterator[Event]:
         from_s, to_s = max(from_s, self.from_s), min(to_s, self.to_s)
         return (event for event in self.events if from_s <= event.at - self.start_at < to_s)
