@@ -30,6 +30,8 @@ class Finding(NamedTuple):
     exclusive: bool = False
     # Models do without channels that are missing, and also forget what they saw of wrong ones.
     distrust: Literal["missing", "wrong"] | None = None
+    # The parts between which it cannot choose, likeliest first.
+    suspects: tuple[str, ...] | None = None
 
 
 class Recovery(NamedTuple):

@@ -18,12 +18,12 @@ from auvdiag.recordings import bag
 from auvdiag.recordings.flight.layout import FileName
 from auvdiag.recordings.side_tables import SideTable, read_table
 from auvdiag.text import printable
+from auvdiag.vehicle.parts import LABELS
 
 NORMAL, IGNORE = "normal", "ignore"
 # A folder of one of these names holds that fault, whatever lies beside it.
 KNOWN_FAULTS = frozenset(
-    "no_thrust weak_thrust fouled reversed no_power stuck added_weight lost_weight depth_sensor_bias "  # noqa: SIM905
-    "high_resistance low_battery leak overheating capsized sinking disarmed_at_depth".split()
+    (*LABELS, "stuck", "low_battery", "leak", "overheating", "capsized", "sinking", "disarmed_at_depth")
 )
 # Our own names, by what is left of them without letter case, spaces and underscores.
 OUR_LABELS = {key(label): label for label in (NORMAL, IGNORE, *KNOWN_FAULTS)}

@@ -46,7 +46,7 @@ class Grid(Struct):
     def is_leap(self, time_s: float) -> bool:
         return abs(time_s - self.latest_s) > LEAP_S
 
-    def add(self, time_s: float, readings: Mapping[str, float], under_way: bool) -> None:
+    def add(self, time_s: float, readings: Mapping[str, float], under_way: float) -> None:
         if time_s > self.latest_s:
             self.latest_s = time_s
         for name, value in (*readings.items(), ("under_way", float(under_way))):

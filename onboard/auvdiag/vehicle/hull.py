@@ -21,11 +21,14 @@ LINEAR_DRAG = 0.05
 # which stands in for `heave` while there is no accelerometer.
 Axis = Literal["roll", "pitch", "yaw", "surge", "sway", "heave", "sink", "current"]
 AXES: tuple[Axis, ...] = get_args(Axis)
+TURNS: tuple[Axis, ...] = ("roll", "pitch", "yaw")
 SENSOR_OF = dict(zip(AXES, (*RATES, *ACCELERATIONS, "depth", "current"), strict=True))
 SENSED = (*SENSOR_OF.values(), "voltage", "roll", "pitch")
-# A row holds these and then the commands. `under_way` is no sensor's: it is 1 while there is a dive to judge.
+# A row holds these and then the commands. `under_way` is no sensor's: it is 1 while the vehicle is
+# armed and submerged, and `AFLOAT` while it is armed at the surface.
 COLUMN = {name: index for index, name in enumerate((*SENSED, "under_way"))}
 COMMANDS = slice(len(COLUMN), None)
+AFLOAT = 0.5
 
 # p, q and r are the turn rates and w the rate of sinking; a doubled letter is its signed square. `down` is
 # the direction of gravity. u and v stand for the speeds ahead and sideways, which no sensor gives, by the

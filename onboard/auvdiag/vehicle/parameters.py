@@ -1,9 +1,12 @@
 """What `auvdiag baseline` learns about a vehicle, as the model's card stores it."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
 
+from auvdiag.estimation.store import Array, Mask
 from auvdiag.vehicle.effectors import Effectors, Thrusters
 from auvdiag.vehicle.hull import AXES, SENSED, TERMS_OF, Axis
 from auvdiag.vehicle.steps import Positive, Timing
@@ -29,6 +32,8 @@ class Noise(Struct, frozen=True):
     # What the drift gains with `disturbance.curve_errors`, and the white noise with the hull's terms squared.
     curve_growth: Size = 0.0
     hull_growth: Size = 0.0
+    # The greatest output, as a share of full, at which the logs showed the response.
+    reach: Size = 1e9
 
 
 class Response(Struct, frozen=True):
@@ -102,6 +107,20 @@ class Vehicle(Struct, frozen=True, kw_only=True):
     @property
     def axes(self) -> list[Axis]:
         return [response.axis for response in self.responses]
+
+    def among(self, axes: Collection[str]) -> Mask:
+        """Whether each of its axes is one of these."""
+        return np.array([axis in axes for axis in self.axes])
+
+    @property
+    def effects(self) -> Array:
+        """[axis, effector]."""
+        return np.array([response.effects for response in self.responses])
+
+    @property
+    def is_vertical(self) -> list[bool]:
+        """For each effector."""
+        return [bool(it) for it in self.buoyancy.effects] if self.buoyancy else [False] * len(self.commands)
 
     @property
     def pwm_stopped(self) -> float | None:

@@ -7,37 +7,36 @@ import numpy as np
 from msgspec import Struct
 
 from auvdiag.estimation.bank import NEVER, Bank, Indices
-from auvdiag.estimation.bias import BiasEstimator
-from auvdiag.estimation.store import Array, Store, stored
-from auvdiag.vehicle.disturbance import ECHO, WILDEST, Disturbances, activity, curve_errors
+from auvdiag.estimation.store import Array, Mask, Store, stored
+from auvdiag.vehicle.disturbance import ECHO, WILDEST
 from auvdiag.vehicle.faults.fault import Subject
-from auvdiag.vehicle.hypotheses import INERT, PRESENT, SIGNATURES, Hypotheses, possible_changes
+from auvdiag.vehicle.filters import Filters
+from auvdiag.vehicle.hold import Hold
+from auvdiag.vehicle.hypotheses import INERT, PRESENT, Hypotheses, possible_changes
+from auvdiag.vehicle.noise import NoiseModel, Variances
 from auvdiag.vehicle.parameters import Vehicle
+from auvdiag.vehicle.shares import Shares
 from auvdiag.vehicle.steps import STEP_S
 
 # Steps are less independent than the filters take them to be, so evidence counts for this share.
 TRUST = 0.8
-# Standard deviations of an axis's gain, which a skid or a battery moves, and of the current sensor's; and the
-# time in which they may wander as far again.
-GAIN_SD, CURRENT_GAIN_SD, GAIN_S = 0.2, 0.1, 300.0
+# While its effectors give this share of full, a change must gain this much log likelihood in each step,
+# which a slight misfit of the model does not.
+IN_USE, DRIFT = 0.03, 0.02
 # Of the current that a changed effector draws about its mode's, as a share of that.
 DRAW_SD = 0.12
-# A current sensor may rest anywhere within about this many amperes of zero, and elsewhere on another day.
-OFFSET_SD_A = 100.0
-# Lights and payloads switch about this many on and off. All that can be switched off draws no more than this.
-LOAD_SD_A, LOADS_A = 1.5, 4.0
-# Dead bands and start-up leave this share of an effector's full effect unknown, however calm the water.
-LEAST_NOISE = 0.01
-# A change may fall anywhere between two readings. Each squared second of gap beyond the usual adds these
-# multiples of the step's squared change, and of its noise.
-GAP_DOUBT, GAP_NOISE = 1.0, 5.0
-# Page's test that an axis is held: that it is better predicted with no effector acting, by this much log
-# likelihood in a step, and by this much in all. The sum stops at the last.
-HELD_DRIFT, HELD, MAX_HELD = 0.1, 3.0, 12.0
+# For a change that the current should show, the motion counts for no more than this, and so many times what
+# the current has counted for.
+UNMETERED, METERED = 8.0, 3.0
+MOTION, CURRENT = range(2)
+# A change that something innocent may explain cannot rise above these log odds.
+EXCUSED = -4.0
+# While the vehicle may be held, the motion counts for this share, since the model of a hold is crude.
+HELD_TRUST = 0.7
+# At the surface, vertical effectors are judged only for this long under thrust after the launch.
+LAUNCH_S = 15.0
 # A change becomes the present condition once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
-# How far a sound effector's shares and a changed one's lie from their mode's, and for how long.
-SHARE_SD, CHANGED_SD, SHARE_S = 0.1, 0.12, 300.0
 
 
 class TrackerState(Struct):
@@ -45,63 +44,35 @@ class TrackerState(Struct):
     # Among the possible changes.
     adopted: list[int] = []
     certain_steps: int = 0
-    # The current's level cannot fall below this, so a thruster's missing current cannot pass for a load.
-    least_level_a: float | None = None
+    # Steps in which some effector has been in use since the launch.
+    driven_steps: int = 0
 
 
 class Belief(NamedTuple):
     hypotheses: Hypotheses
-    # Of each hypothesis; and how long ago its change began.
+    # Of each hypothesis: its probability; how long ago its change began; and the log likelihood that it has
+    # gained since then by the motion, and by the current.
     probabilities: Array
     ages_s: Array
+    witnesses: Array
     # [thrust or current, effector], as shares of healthy.
     shares: Array
     variances: Array
 
 
 class Tracker:
-    """Filters are [hypothesis, axis]. Beside its disturbances, each has the error of its gain."""
-
     def __init__(self, vehicle: Vehicle, state: TrackerState, steps: int) -> None:
-        self._state, store, self._possible = state, state.store, possible_changes(vehicle)
-        self._vehicle = vehicle
-        self._effects = np.array([response.effects for response in vehicle.responses])
-        axes, count = self._effects.shape
-        size = len(self._possible) + 2
-        self._is_current = is_current = np.array([axis == "current" for axis in vehicle.axes])
-        self._curves = np.array([~is_current, is_current], float)
-        noises = [response.noise for response in vehicle.responses]
-        self._white, self._fresh, memory, self._drift = np.array(
-            [(each.white, each.disturbance, each.memory, each.drift) for each in noises]
-        ).T
-        self._growth = np.array([(each.white_growth, each.disturbance_growth) for each in noises])
-        self._curve_growth, self._hull_growth = np.array(
-            [(it.curve_growth, it.hull_growth) for it in noises]
-        ).T
-        self._usual_gaps = np.array([[response.gaps_s2] for response in vehicle.responses])
-        self._constants = np.array([[response.terms.get("one", 0.0)] for response in vehicle.responses])
-        full = np.abs(self._effects).max(axis=1)
-        self._least = (LEAST_NOISE * full * ~is_current) ** 2 * (1 - memory**2)
-        gain_variance, gain_memory = np.where(is_current, CURRENT_GAIN_SD, GAIN_SD) ** 2, 1 - STEP_S / GAIN_S
-        usual = self._fresh / (1 - memory**2 + 1e-3)
-        # Ballast, trim and the lights differ by dive, by up to about what one effector can do.
-        self._prior = {"level": np.where(is_current, OFFSET_SD_A, full) ** 2 + usual, "fading": usual}
-        self._prior |= {"gain": gain_variance}
-
+        self._vehicle, self._state, self._possible = vehicle, state, possible_changes(vehicle)
+        self._effects, self._is_current = vehicle.effects, vehicle.among(("current",))
+        (axes, count), size, store = self._effects.shape, len(self._possible) + 2, state.store
         is_new = len(store.get("log_weights", b"")) != 8 * size
-        self._bank, self._disturbances = (
-            Bank(size, store),
-            Disturbances(("gain",), (size, axes), store, np.where(is_current, LOAD_SD_A**2, np.inf)),
-        )
-        self._filter, self._at = self._disturbances.filter, self._disturbances.filter.index
-        self._transition, self._process = np.ones((len(self._at), 1, axes)), np.zeros_like(self._filter.mean)
-        self._transition[self._at["fading"]], self._transition[self._at["gain"]] = memory, gain_memory
-        self._process[self._at["gain"]] = gain_variance * (1 - gain_memory**2)
-        self._jacobian = np.ones_like(self._filter.mean)
-        self._held, self._predicted = (stored(store, name, (size, axes)) for name in ("held", "predicted"))
+        self._noise, self._bank, self._indices = NoiseModel(vehicle), Bank(size, store), np.arange(size)
+        self.filters = Filters(vehicle, self._noise, size, store)
+        self._hold = Hold(vehicle, self.filters, store)
+        self._shares = Shares(len(self.filters.jacobian), self._is_current, count, store)
+        self._witness_of = np.array([~self._is_current, self._is_current], float).T
+        self._witnesses = stored(store, "witnesses", (size, 2))
         self._recent = stored(store, "recent", (axes, ECHO + 1 + steps, count))
-        self._bias = BiasEstimator(len(self._at), axes, count, store)
-        self._departures = stored(store, "departures", (2, count))
         if is_new:
             state.adopted = []
         self._lay_out()
@@ -109,178 +80,179 @@ class Tracker:
             self._begin()
 
     @property
-    def is_held(self) -> bool:
-        """Whether every hypothesis leaves some axis that does not answer. Motion then proves nothing."""
-        return bool(self._held[:INERT].max(axis=1).min() > HELD)
+    def leader(self) -> int:
+        """The likeliest hypothesis."""
+        return int(self._bank.log_weights.argmax())
 
-    def present(self, outputs: Array) -> Array:
-        """[..., effector]: of [..., signature, effector] outputs, those that the present condition obeys."""
-        return outputs[..., self.hypotheses.signatures[PRESENT], np.arange(outputs.shape[-1])]
+    @property
+    def is_held(self) -> bool:
+        """Whether some axis does not answer its commands, under the likeliest hypothesis."""
+        return bool(self._hold.are_held()[self.leader])
 
     def state_of(self, name: str) -> Array:
         """For each axis, under the likeliest hypothesis."""
-        return np.asarray(self._filter.mean[self._at[name], self._bank.log_weights.argmax()])
+        return np.asarray(self.filters.state(name)[self.leader])
+
+    def likeliest_force(self, outputs: Array) -> Array:
+        """[row, effector], from [row, signature, effector]."""
+        obeyed, shares = self.hypotheses.outputs[self.leader], self.hypotheses.shares[0, self.leader]
+        return np.asarray(outputs.reshape(len(outputs), -1)[:, obeyed] * shares)
+
+    def launch(self) -> None:
+        """The vehicle may have been worked on, so what can be wrong from the start has its odds again."""
+        self._state.driven_steps = 0
+        self._adopt(self._state.adopted, PRESENT)
+        self._bank.restart(self.hypotheses.at_launch)
 
     def resume(self, efforts: Array) -> None:
-        """After a time unseen, in which the water and the load may have changed."""
+        """After a time unseen."""
         self._recent[:] = efforts[:, :1, 0]
-        known = self._filter.variance[self._at["level"]] + LOAD_SD_A**2
-        self._filter.restart("level", np.where(self._is_current, known, self._prior["level"]))
-        self._filter.restart("fading", self._prior["fading"])
+        self.filters.resume()
 
-    def rest(self, current_a: float) -> None:
-        """This is the current with every effector at rest, read while there was no motion to judge."""
-        level, axis = self._at["level"], self._is_current
-        self._filter.mean[level][:, axis] = current_a - self._constants[axis, 0]
-        self._filter.restart("level", self._prior["level"] * ~axis)
-        self._state.least_level_a = None
+    def release(self) -> None:
+        """The vehicle is plainly free."""
+        self._hold.release()
 
     def assume(self, subject: Subject, label: str | None, share: float = 1.0) -> None:
         """Takes these effectors to have this fault, at its nearest size; or with no label, to be sound."""
-        own = {index: it for index, it in enumerate(self._possible) if it.subject == subject}
         sizes = {
-            index: abs(it.mode.thrust * it.mode.obeys - share)
-            for index, it in own.items()
-            if it.fault.label and it.fault.label.name == label
+            index: abs(it.mode.share - share)
+            for index, it in enumerate(self._possible)
+            if it.subject == subject and it.fault.label and it.fault.label.name == label
+            if math.isinf(it.mode.lasts_s)
         }
-        kept = [index for index in self._state.adopted if index not in own]
-        self._adopt(kept + sorted(sizes, key=sizes.__getitem__)[:1], PRESENT)
+        self._adopt(self._without(subject) + sorted(sizes, key=sizes.__getitem__)[:1], PRESENT)
 
-    def update(self, measured: Array, passive: Array, efforts: Array, gaps_s2: Array) -> Belief:
-        """Arrays are [axis, step, ...]. `measured` is NaN where it was not."""
-        (axes, steps), residuals = measured.shape, measured - passive
+    def update(
+        self, measured: Array, passive: Array, efforts: Array, gaps_s2: Array, in_air: Mask, is_tumbling: bool
+    ) -> Belief:
+        """Arrays are [axis, step, ...], and `measured` is NaN where it was not."""
+        (axes, steps), hypotheses = measured.shape, self.hypotheses
         self._recent[:, :-steps] = self._recent[:, steps:]
         self._recent[:, -steps:] = efforts[:, :, 0]
         # The noise is the same under every hypothesis, so that none can win by claiming less.
-        causes = activity(self._recent * self._effects[:, None])
-        white, fresh = (self._growth @ causes.transpose(0, 2, 1)).swapaxes(0, 1)
-        doubt = GAP_DOUBT * causes[..., :2].max(axis=-1) + GAP_NOISE * (self._white + self._fresh)[:, None]
-        white += np.maximum(gaps_s2 - self._usual_gaps, 0) * doubt
-        white += self._hull_growth[:, None] * (passive - self._constants) ** 2
-        drift = self._drift + self._curve_growth * curve_errors(self._recent, self._effects[:, None]).T
-        draws = (np.diff(self._recent[:, ECHO:], axis=1) * self._effects[:, None]) ** 2 @ self._draw_variance
-        drift = drift[:, None] + draws.transpose(1, 2, 0) * self._is_current
-        predicted = (efforts.reshape(axes, steps, -1) @ self._weights).transpose(1, 2, 0).copy()
-        regressors = (self.present(efforts) * self._effects[:, None]).swapaxes(0, 1)
-        by_step = (residuals.T, predicted, white.T, fresh.T, drift, regressors)
+        white, fading, level = self._noise.beyond_calm(self._recent, passive, gaps_s2)
+        draws = (np.diff(self._recent[-1, ECHO:], axis=0) * self._effects[-1]) ** 2 @ self._draw_variance
+        levels = level[:, None] + draws[..., None] * self._is_current
+        outputs, residuals = efforts.reshape(axes, steps, -1), (measured - passive).T
+        predicted = (outputs @ hypotheses.weights).transpose(1, 2, 0).copy()
+        regressors = (outputs[..., hypotheses.outputs[PRESENT]] * self._effects[:, None]).swapaxes(0, 1)
+        has_current = bool(self._is_current[-1] and np.isfinite(measured[-1]).all())
+        entries, before = self._entries(has_current), self._leads()
+        self.filters.set_in_air(bool(in_air.any()))
         with np.errstate(all="ignore"):
-            for step in zip(*by_step, strict=True):
-                self._step(*step)
+            for at in range(steps):
+                added = Variances(white[at], fading[at], levels[at] + self._transit(entries))
+                self._weigh(residuals[at], predicted[at], added, regressors[at], has_current)
+        in_use = np.abs(efforts[0, -1, 0]) > IN_USE
+        self._state.driven_steps += steps * bool(in_use.any())
+        self._bank.weigh(-steps * DRIFT * (hypotheses.changed @ in_use > 0))
+        if (excused := self._excused(in_air, is_tumbling)).any():
+            self._bank.weigh(np.minimum(np.maximum(before, EXCUSED) - self._leads(), 0) * excused)
         # Readings beyond all reason can cost the filters their precision. They must not stay lost.
-        if not math.isfinite(self._bank.log_weights.sum() + self._bias.score.sum()):
+        if not math.isfinite(self._bank.log_weights.sum() + self._shares.bias.score.sum()):
             self._begin()
-        belief = self._belief(steps)
-        leader = int(belief.probabilities.argmax())
-        is_certain = leader != PRESENT and belief.probabilities @ self.hypotheses.rivals[leader] > CERTAIN
-        self._state.certain_steps = self._state.certain_steps + steps if is_certain else 0
-        if self._state.certain_steps * STEP_S >= CERTAIN_S:
-            adopted, subject = self._state.adopted, self._possible[leader - 1].subject
-            kept = [index for index in adopted if self._possible[index].subject != subject]
-            self._adopt(kept + [leader - 1] * (leader - 1 not in adopted), leader)
+        probabilities, ages = self._probabilities(), self._bank.ages
+        shares = self._shares.estimate(hypotheses, probabilities, ages, steps)
+        belief = Belief(hypotheses, probabilities, ages * STEP_S, self._witnesses.copy(), *shares)
+        self._adopt_if_certain(probabilities, steps)
         return belief
 
-    def _step(
-        self, residual: Array, predicted: Array, white: Array, fresh: Array, drift: Array, regressors: Array
-    ) -> None:
-        has_current = not math.isnan(residual[self._is_current].sum()) and self._is_current.any()
-        sources = self._bank.branch(self.hypotheses.entries if has_current else self._entries_unmetered)
+    def _transit(self, entries: Array) -> Array:
+        """Each hypothesis goes on along its likeliest path. Returns the variance that its levels gain."""
+        sources = self._bank.branch(entries)
         self._branch(sources)
-        # Unless it marks a jump, a hypothesis takes over with the level at which it predicts as its source.
-        shift = (self._predicted[sources] - self._predicted) * (1 + self._filter.mean[self._at["gain"]])
-        shift[self.hypotheses.is_sudden & (sources == PRESENT)] = shift[PRESENT] = 0.0
-        self._filter.mean[self._at["level"]] += shift
-        self._predicted[:] = predicted
-        scale, jacobian = self._disturbances.noise_scale, self._jacobian
-        jacobian[self._at["gain"]], self._process[self._at["level"]] = predicted, drift
-        self._process[self._at["fading"]] = scale * self._fresh + fresh + self._least
-        step = self._disturbances.step(
-            residual - predicted, jacobian, self._transition, self._process, scale * self._white + white
-        )
-        if has_current:
-            self._bound_level()
-        likelihoods = (step.log_variance + np.minimum(step.deviance, WILDEST)) / -2
-        self._held += (likelihoods[INERT] - likelihoods - HELD_DRIFT) * ~self._is_current
-        self._held.clip(0, MAX_HELD, out=self._held)
-        counted = self._is_current | (not self.is_held)
-        self._bank.weigh(TRUST * (likelihoods @ counted))
-        found = step.innovation
-        weight = counted * found.measured[PRESENT] / found.variance[PRESENT]
-        self._bias.update(
-            regressors,
-            self._transition[:, 0],
-            jacobian[:, PRESENT],
-            step.gain[:, PRESENT],
-            found.value[PRESENT],
-            weight,
-        )
+        entered = self.hypotheses.acts_on & (sources != self._indices)[:, None]
+        self._hold.enter(entered, self.hypotheses.moves_current)
+        return self.filters.enter(self.hypotheses, sources, entered)
 
-    def _bound_level(self) -> None:
-        state, at = self._state, (self._at["level"], ..., int(self._is_current.argmax()))
-        levels = self._filter.mean[at]
-        if state.least_level_a is None:
-            state.least_level_a = (
-                levels.item(PRESENT) - 3 * math.sqrt(self._filter.variance[at][PRESENT]) - LOADS_A
-            )
-        np.maximum(levels, state.least_level_a, out=levels)
+    def _weigh(
+        self, residual: Array, predicted: Array, added: Variances, regressors: Array, has_current: bool
+    ) -> None:
+        filters = self.filters
+        step = filters.step(residual, predicted, added, has_current)
+        likelihoods = (step.log_variance + np.minimum(step.deviance, WILDEST)) / -2
+        self._hold.update(likelihoods)
+        is_held = self._hold.are_held()
+        gained = TRUST * (likelihoods - likelihoods[PRESENT]) @ self._witness_of
+        if is_held[PRESENT]:
+            gained[:, MOTION] *= HELD_TRUST * ~is_held
+        # A fault must explain every axis, and a normal current counts against one that would change it.
+        witnesses = self._witnesses + gained
+        metered = UNMETERED + METERED * witnesses[:, CURRENT].clip(0)
+        most = np.where(has_current & self.hypotheses.moves_current, metered, np.inf)
+        witnesses[:, MOTION] = np.minimum(witnesses[:, MOTION], np.where(is_held, 0.0, most))
+        self._bank.weigh((witnesses - self._witnesses).sum(axis=1))
+        self._witnesses[:] = witnesses
+
+        found, counted = step.innovation, self._is_current | (not is_held[PRESENT])
+        present = filters.transition[:, 0], filters.jacobian[:, PRESENT], step.gain[:, PRESENT]
+        weight = counted * found.measured[PRESENT] / found.variance[PRESENT]
+        self._shares.bias.update(regressors, *present, found.value[PRESENT], weight)
+
+    def _excused(self, in_air: Mask, is_tumbling: bool) -> Mask:
+        """These could owe what they gain to the air, to a hold, or to the fault that is already known."""
+        hypotheses = self.hypotheses
+        excused = hypotheses.is_loss & (hypotheses.changed @ in_air > 0)
+        if in_air.all() and self._state.driven_steps * STEP_S > LAUNCH_S:
+            excused |= hypotheses.changed @ self._vehicle.is_vertical > 0
+        excused |= hypotheses.is_slight & self.is_held
+        return np.asarray(excused | (is_tumbling and hypotheses.has_fault))
+
+    def _leads(self) -> Array:
+        return np.asarray(self._bank.log_weights - self._bank.log_weights[PRESENT])
+
+    def _entries(self, has_current: bool) -> Array:
+        """A second thought costs what it makes of the levels."""
+        filters, hypotheses = self.filters, self.hypotheses
+        levels = filters.level[self.leader] + filters.predicted[self.leader] - filters.predicted
+        costs = filters.implausibility(levels)
+        entries = hypotheses.entries if has_current else hypotheses.unmetered_entries
+        return np.asarray(entries - np.maximum(costs[:, None] - costs, 0) * ~hypotheses.is_sudden)
+
+    def _probabilities(self) -> Array:
+        """The levels choose among rivals, but are no evidence that anything has changed."""
+        found, rivals = self._bank.probabilities(), self.hypotheses.rivals
+        weights = found * np.exp(-self.filters.implausibility(self.filters.level))
+        return np.asarray(weights * (rivals @ found) / (rivals @ weights + 1e-300))
 
     def _branch(self, sources: Indices) -> None:
-        """Each hypothesis takes over the filters of the one that its path now comes from."""
-        for each in (self._filter.mean, self._filter.covariance, self._disturbances.noise_scale, self._held):
-            each[:] = each.take(sources, axis=-2)
+        self.filters.branch(sources)
+        self._hold.branch(sources)
+        self._witnesses[:] = self._witnesses[sources]
 
-    def _belief(self, steps: int) -> Belief:
-        """The bank's shares are coarse. They are the prior for those that the innovations give."""
-        hypotheses, probabilities, ages = self.hypotheses, self._bank.probabilities(), self._bank.ages
-        # What was seen before a change says nothing of the shares after it.
-        self._bias.forget(
-            1 - steps * (STEP_S / SHARE_S + float(probabilities[1:] @ (1 / (ages[1:] + 2 * steps))))
-        )
-        published, present = hypotheses.published, hypotheses.published[:, PRESENT]
-        means, signs = probabilities @ published, np.where(present < 0, -1, 1)
-        variances = np.maximum(probabilities @ published**2 - means**2, 0) + self._share_variance
-        variances += (probabilities @ hypotheses.changed) * CHANGED_SD**2
-        # Each one's prior widens with its own departure, so that one worn effector does not move the others.
-        found, variances = self._bias.posterior(
-            self._curves, signs * (means - present), variances + self._departures**2
-        )
-        shares = present + signs * found
-        self._departures[:] = shares - means
-        return Belief(hypotheses, probabilities, ages * STEP_S, shares, variances)
+    def _adopt_if_certain(self, probabilities: Array, steps: int) -> None:
+        state, leader = self._state, int(probabilities.argmax())
+        is_lasting = leader != PRESENT and not self.hypotheses.comes_and_goes[leader]
+        is_certain = is_lasting and probabilities @ self.hypotheses.rivals[leader] > CERTAIN
+        state.certain_steps = state.certain_steps + steps if is_certain else 0
+        if state.certain_steps * STEP_S >= CERTAIN_S:
+            change, index = self._possible[leader - 1], leader - 1
+            adopted = self._without(change.subject) + [index] * (index not in state.adopted)
+            # Contact changes the filters alone.
+            self._adopt(state.adopted if change.mode.gain_sd else adopted, leader)
+
+    def _without(self, subject: Subject) -> list[int]:
+        return [index for index in self._state.adopted if self._possible[index].subject != subject]
 
     def _adopt(self, adopted: list[int], source: int) -> None:
-        self._state.adopted, self._state.certain_steps = adopted, 0
-        self._lay_out()
-        self._branch(np.r_[np.full(len(self._held) - 1, source), INERT])
-        self._bank.restart(np.where(np.arange(len(self._held)) == PRESENT, 0.0, NEVER))
-        self._bias.restart()
-        self._departures[:] = self._predicted[:] = 0.0
+        if adopted != self._state.adopted:
+            self._state.adopted = adopted
+            self._lay_out()
+            self._shares.restart()
+        self._state.certain_steps = 0
+        self._branch(np.r_[np.full(len(self._indices) - 1, source), INERT])
+        self._bank.restart(np.where(self._indices == PRESENT, 0.0, NEVER))
+        self._witnesses[:] = self.filters.predicted[:] = 0.0
 
     def _begin(self) -> None:
-        for each in (
-            self._filter.mean,
-            self._filter.covariance,
-            self._held,
-            self._predicted,
-            self._departures,
-        ):
-            each[:] = 0.0
-        self._disturbances.noise_scale[:] = 1.0
-        for name, variance in self._prior.items():
-            self._filter.restart(name, variance)
-        self._state.least_level_a = None
-        self._bias.restart()
-        self._bank.restart(self.hypotheses.at_launch)
+        self.filters.begin()
+        self._hold.release()
+        self._shares.restart()
+        self.launch()
 
     def _lay_out(self) -> None:
-        axes, count = self._effects.shape
         adopted = [self._possible[index] for index in self._state.adopted]
-        self.hypotheses = hypotheses = Hypotheses(self._possible, adopted, self._vehicle)
-        self._entries_unmetered = np.where(hypotheses.needs_current[:, None], NEVER, hypotheses.entries)
-        self._entries_unmetered[hypotheses.needs_current, PRESENT] = NEVER / 2
-        # [axis, signature and effector, hypothesis], to multiply the efforts by.
-        weights = hypotheses.shares[self._is_current.astype(int)] * self._effects[:, None]
-        obeyed = np.eye(len(SIGNATURES))[hypotheses.signatures]
-        self._weights = np.einsum("ahe,hes->aseh", weights, obeyed).reshape(axes, len(SIGNATURES) * count, -1)
-        self._draw_variance = (DRAW_SD * hypotheses.shares[1] * (hypotheses.shares[1] != 1)).T ** 2
-        is_changed = (hypotheses.published[:, PRESENT] != 1).any(axis=0)
-        self._share_variance = np.where(is_changed, CHANGED_SD, SHARE_SD) ** 2
+        self.hypotheses = Hypotheses(self._possible, adopted, self._vehicle)
+        currents = self.hypotheses.shares[1]
+        self._draw_variance = (DRAW_SD * currents * (currents != 1)).T ** 2

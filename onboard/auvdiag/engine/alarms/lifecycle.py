@@ -179,7 +179,7 @@ class Alarms:
     def _word(self, alarm: Alarm, finding: Finding) -> None:
         now = self._now()
         alarm.label, alarm.risk = finding.label, finding.risk
-        alarm.part, alarm.channels = finding.part, finding.channels
+        alarm.part, alarm.channels, alarm.suspects = finding.part, finding.channels, finding.suspects
         alarm.measured, alarm.expected = finding.measured, finding.expected
         alarm.headline = wording.headline(finding.part, finding.label)
         alarm.text = wording.text(finding, now, alarm.earlier_labels)

@@ -17,6 +17,7 @@ from auvdiag.events import NavSample
 from auvdiag.messages import Alarm, Diagnosis, PartsDiagnosis, PartStatus, State
 from auvdiag.models.card import Card
 from auvdiag.vehicle.estimator import Estimator, EstimatorState
+from auvdiag.vehicle.hull import AFLOAT
 from auvdiag.vehicle.parts import LABELS
 from auvdiag.vehicle.parts.part import BLOCK_S, SET_APART, SUSPECT, Block, Verdict
 
@@ -46,6 +47,8 @@ class PartsState(MonitorState, kw_only=True):
     # The parts whose fault this run has seen. A level or an offset can only be seen to return for those.
     seen: list[str] = field(default_factory=list)
     suspicious: bool = False
+    # Whether the vehicle does not answer its commands, as against a wall or on the bottom.
+    held: bool = False
 
 
 class PartsMonitor(Monitor):
@@ -87,8 +90,15 @@ class PartsMonitor(Monitor):
         self.attend(sample.at, time_s, sample.t, sample.seq)
         state.surfaced = state.surfaced or bool(resting and not context.deep)
         resting = self._misfit(readings) or resting
-        for block in self._estimator.add(time_s, readings, resting is None):
-            self._judge(block)
+        under_way = (
+            1.0
+            if resting is None
+            else AFLOAT
+            if resting is AT_SURFACE and context.thrusting is not None
+            else 0.0
+        )
+        for block in self._estimator.add(time_s, readings, under_way):
+            (self._judge_afloat if block.surfaced else self._judge)(block)
         if resting:
             state.started_s = time_s
         if time_s == state.published_s or abs(next_s - state.published_s) < PUBLISH_EVERY_S:
@@ -106,7 +116,7 @@ class PartsMonitor(Monitor):
             )
 
     def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
-        self.state.suspicious, self.state.published_s = False, self.time_s
+        self.state.suspicious, self.state.held, self.state.published_s = False, False, self.time_s
         parts = {name: PartStatus("unknown") for name in self._kinds}
         self.excuse(PartsDiagnosis(state=state, model=self.card.name, parts=parts), reason)
 
@@ -147,8 +157,16 @@ class PartsMonitor(Monitor):
         if outcomes:
             alarms.apply(outcomes)
         self._note_dive()
+        state.held = self._setting.tracker.is_held
         state.suspicious = sum(each.chance for each in found.values()) > SUSPECT
         self._say(self._diagnosis(found, block.current), weighed=True)
+
+    def _judge_afloat(self, block: Block) -> None:
+        """A thruster can be seen to fail there, but nothing can be seen to work."""
+        standing = {alarm.part: alarm for alarm in self.around.alarms.state.of(self.source)}
+        for name, verdict in self.state.estimator.parts.thrusters.update(block, self._setting).items():
+            if verdict.chance > SET_APART:
+                self.around.alarms.apply(self._weigh(name, verdict, standing.get(name), block))
 
     def _follow_dive(self, standing: dict[str | None, Alarm]) -> None:
         """At the first block, takes up what an earlier run knew of this dive. Later, sees a new one begin."""
@@ -211,14 +229,16 @@ class PartsMonitor(Monitor):
             evidence.healthy_s = 0.0
         if alarm and evidence.healthy and (name in state.seen or not part.IS_RELATIVE):
             # An alarm on two suspects gives way to the alarm on one.
-            suspects = (it for it, channel in self._setting.effectors.items() if channel in alarm.channels)
-            yield Recovery(alarm, latched=not any(it != name and it in state.evidence for it in suspects))
+            yield Recovery(alarm, latched=state.evidence.keys().isdisjoint(alarm.suspects or ()))
         if not (evidence.total or alarm):
             del state.evidence[name]
         if called is None:
             return
         if name not in state.seen:
             state.seen.append(name)
+        given = self.around.settings.alarms.labels.get(called.label)
+        if called.severity == "critical" and not (verdict.is_corroborated or (given and given.severity)):
+            called = called._replace(severity="warning")
         account = part.describe(name, called.label, verdict, block, self._setting)
         yield Finding(
             self.source,
@@ -233,6 +253,7 @@ class PartsMonitor(Monitor):
             measured=account.measured,
             expected=account.expected,
             exclusive=True,
+            suspects=verdict.suspects or None,
         )
 
 

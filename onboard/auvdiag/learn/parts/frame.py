@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from auvdiag.estimation.store import Array
-from auvdiag.vehicle.hull import Axis, Terms
+from auvdiag.vehicle.hull import TURNS, Axis, Terms
 
-TURNS: tuple[Axis, ...] = ("roll", "pitch", "yaw")
 PUSHES: tuple[Axis, ...] = ("surge", "sway", "heave")
 # The patterns number 3 to the power of the thrusters. Larger frames do without.
 MAX_THRUSTERS = 10
@@ -32,9 +31,13 @@ BEAM = 40
 # Standard deviations as shares of an axis's effect: of each thruster about its pattern, and of a turn that
 # a push gives because it acts off centre.
 ASYMMETRY, OFF_CENTRE = 0.1, 0.3
-# An autopilot that answers between two readings hides what its thrusters do to roll and pitch. Those have at
-# least this share of the effect on yaw, since arms and inertias are alike on a small vehicle.
-LEAST_TILT = 0.5
+# An autopilot that answers between two readings hides what its thrusters do to roll and pitch, and a pilot
+# may never move sideways. On a small vehicle, each lies between these multiples of another axis's effect.
+BOUNDS: dict[Axis, tuple[Axis, float, float]] = {
+    "roll": ("yaw", 0.5, np.inf),
+    "pitch": ("yaw", 0.5, np.inf),
+    "sway": ("surge", 0.3, 1.2),
+}
 # Thrusters of one vehicle draw the same current within about this share, unless one is plainly different.
 CURRENT_SD = 0.06
 
@@ -93,7 +96,7 @@ def find_patterns(evidence: Mapping[Axis, Evidence], command_changes: Array, ter
 
 
 def effects_prior(
-    axis: Axis, patterns: Patterns, evidence: Evidence, largest: float, least: float
+    axis: Axis, patterns: Patterns, evidence: Evidence, largest: float, bounds: tuple[float, float]
 ) -> tuple[Array, Array]:
     """Its mean and covariance. The `evidence` gives its size; or with no pattern, the `largest` effect."""
     count, own = len(evidence.score), patterns.get(axis)
@@ -101,8 +104,9 @@ def effects_prior(
     if own is not None:
         size = float(own @ evidence.score / (own @ evidence.information @ own + 1e-9))
         along = np.outer(own, own) / (own @ own)
-        if size < least:
-            mean, size, covariance = least * own, least, covariance - (1 - 1e-4) * ASYMMETRY**2 * along
+        if not bounds[0] <= size <= bounds[1]:
+            size = min(max(size, bounds[0]), bounds[1])
+            mean, covariance = size * own, covariance - (1 - 1e-4) * ASYMMETRY**2 * along
         else:
             covariance += 100 * along
     for push in patterns.keys() & PUSHES if axis in TURNS else ():

@@ -34,7 +34,7 @@ def fit_noise(remainder: Array, causes: Array, usable: Mask, scale: float) -> No
         best = np.clip(best + 0.7 * stride * step, low, high)
     white, disturbance, steps, drift, *growth = np.exp(best).tolist()
     figures = (white, disturbance, float(np.exp(-1 / steps)), drift, growth[:4], growth[4:8], *growth[8:])
-    return msgspec.convert(dict(zip(Noise.__struct_fields__, figures, strict=True)), Noise)
+    return msgspec.convert(dict(zip(Noise.__struct_fields__, figures, strict=False)), Noise)
 
 
 def _costs(tried: Array, remainder: Array, causes: Array, usable: Mask) -> Array:

@@ -111,8 +111,10 @@ class Regression:
         self.coefficients = np.linalg.solve(information, score)
         return np.asarray(np.sqrt(self._weights * self._trust) * (self._target - inputs @ self.coefficients))
 
-    def settle(self, efforts: Array, terms: Terms, patterns: frame.Patterns, least: float) -> None:
-        """Fits, and renews what the next fit rests on. The axis's own pattern has at `least` this effect."""
+    def settle(
+        self, efforts: Array, terms: Terms, patterns: frame.Patterns, bounds: tuple[float, float]
+    ) -> None:
+        """Fits, and renews what the next fit rests on. The effect of its own pattern lies within `bounds`."""
         self.terms = np.stack([terms[name] for name in TERMS_OF[self.axis]], axis=-1)
         self._prepare()
         self.fit(efforts)
@@ -140,7 +142,7 @@ class Regression:
         self.fit(efforts)
         if patterns:
             own, largest = slice(self.count), float(np.abs(self.effects).max())
-            mean, covariance = frame.effects_prior(self.axis, patterns, self.evidence(), largest, least)
+            mean, covariance = frame.effects_prior(self.axis, patterns, self.evidence(), largest, bounds)
             self._prior_precision[own, own], self._prior_mean[own] = np.linalg.inv(covariance), mean
             self.fit(efforts)
 

@@ -32,7 +32,7 @@ THRUST = {
     "exponent": Setting(1.8, 0.3, 1.0, 2.5),
     "linear": Setting(0.1, 0.1, 0.0, 0.6),
     "reverse": Setting(1.0, 0.15, 0.5, 1.5),
-    "voltage_exponent": Setting(1.0, 0.5, 0.0, 2.5),
+    "voltage_exponent": Setting(1.0, 0.2, 0.5, 1.4),
 }
 DRAW = THRUST | {"exponent": Setting(2.7, 0.5, 0.6, 3.5), "linear": Setting(0.1, 0.4, 0.0, 1.0)}
 TIMING = {"delay_s": Setting(0.0, 0.1, -0.2, 0.8), "lag_s": Setting(0.15, 0.1, 0.02, 1.0)}
@@ -81,16 +81,19 @@ class Fit:
                 felt = filtered(outputs, timing.kernel())
                 for axis in group:
                     regression = self.regressions[axis]
-                    regression.settle(felt, terms, self.patterns, self._least(axis))
+                    regression.settle(felt, terms, self.patterns, self._bounds(axis))
                     if axis in drags:
                         drags[axis] = filtered(outputs, timing.drag_kernel()) @ regression.effects
             if not self._is_current:
                 terms |= hull.flow(terms, drags["surge"], drags["sway"])
 
-    def _least(self, axis: Axis) -> float:
-        if axis not in ("roll", "pitch") or "yaw" not in self.patterns:
-            return -np.inf
-        return frame.LEAST_TILT * float(np.abs(self.regressions["yaw"].effects).max())
+    def _bounds(self, axis: Axis) -> tuple[float, float]:
+        """Of an axis's effect, by that of an axis which the logs show better."""
+        known, low, high = frame.BOUNDS.get(axis, (axis, 0.0, 0.0))
+        if known == axis or known not in self.patterns:
+            return -np.inf, np.inf
+        size = float(np.abs(self.regressions[known].effects).max())
+        return low * size, high * size
 
     def refine(self) -> None:
         outputs = self.outputs(self.curve)

@@ -37,6 +37,8 @@ SLAVED = 0.8
 LEAST_BUSY = 0.03
 # The curves and timings have settled after this many rounds.
 ROUNDS = 4
+# The logs show a response up to this quantile of the outputs.
+REACH = 0.99
 # A step is left out if its squared gaps are this many times the usual.
 LONGER = 1.5
 
@@ -191,11 +193,13 @@ def _response(fit: Fit, axis: Axis) -> Response:
     # Whitening all but hides a constant.
     level = float(np.median(regression.remainder[regression.usable]))
     terms["one"] += level
+    noise = fit_noise(regression.remainder - level, causes, regression.usable, regression.scale)
+    strongest = np.abs(regression.efforts[regression.usable]).max(axis=-1)
     return Response(
         axis=axis,
         timing=next(timing for group, timing in fit.timings.items() if axis in group),
         effects=tuple(regression.effects.tolist()),
         terms=terms,
         gaps_s2=float(fit.steps.gaps_s2[axis][regression.usable].mean()),
-        noise=fit_noise(regression.remainder - level, causes, regression.usable, regression.scale),
+        noise=structs.replace(noise, reach=float(np.quantile(strongest, REACH))),
     )

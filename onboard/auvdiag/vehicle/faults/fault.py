@@ -1,5 +1,6 @@
 """What a fault of an effector consists of."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ class Label(NamedTuple):
     # Of missing it, from which its alarm's severity follows.
     cost: float
     advice: str
+    # For an effector's: the evidence, in which {share} is its share of thrust and {others} who else has it.
+    words: str = "it gives about {share} of its thrust"
 
 
 class Mode(NamedTuple):
@@ -45,6 +48,19 @@ class Mode(NamedTuple):
     obeys: float = 1.0
     # Whether it creeps in, so that the filters have taken it for a disturbance by the time that it is tried.
     gradual: bool = False
+    # The standard deviation of the jump with which it begins, as a share of that jump.
+    spread: float = 0.0
+    # The standard deviation of a jump in the gain of every axis, which comes with it.
+    gain_sd: float = 0.0
+    # Whether each of its two effectors obeys the other's command.
+    crossed: bool = False
+    # The mean time until it gives way to another mode of its fault.
+    lasts_s: float = math.inf
+
+    @property
+    def share(self) -> float:
+        """Of the thrust that is truly commanded."""
+        return self.thrust * self.obeys
 
 
 class Onsets(NamedTuple):

@@ -1,6 +1,6 @@
 """A thruster gives a share of its thrust. A damaged propeller nearly always draws less current too."""
 
-from auvdiag.vehicle.faults.fault import Fault, Label, Mode
+from auvdiag.vehicle.faults.fault import Fault, Label, Mode, Onsets
 
 ADVICE = "Spare this thruster, and inspect its propeller after the dive."
 MODES = (
@@ -9,4 +9,4 @@ MODES = (
     Mode(0.45, 1.0, 0.002),
     Mode(0.68, 0.68, 0.1, gradual=True),
 )
-WEAK_THRUST = Fault(Label("weak_thrust", 0.5, ADVICE), MODES)
+WEAK_THRUST = Fault(Label("weak_thrust", 0.5, ADVICE), MODES, Onsets(launch=-7.0))

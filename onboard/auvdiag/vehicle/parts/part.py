@@ -34,6 +34,8 @@ class Setting(NamedTuple):
 
 class Block(NamedTuple):
     time_s: float
+    # Whether the vehicle is at the surface, where only a thruster that pushes the wrong way can be named.
+    surfaced: bool
     # [row, channel], with the history that leads up to the block's steps.
     rows: Array
     measured: dict[Axis, Array]
@@ -57,6 +59,8 @@ class Verdict(NamedTuple):
     age_s: float = 0.0
     # The parts between which it cannot choose.
     suspects: tuple[str, ...] = ()
+    # False while a fault that is only inferred rests on one witness. It is then no more than a warning.
+    is_corroborated: bool = True
 
     @property
     def chance(self) -> float:

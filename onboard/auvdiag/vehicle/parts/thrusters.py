@@ -1,15 +1,16 @@
-"""Each thruster, and `propulsion` for all of them together, from the tracker's belief."""
+"""Each thruster, and `propulsion` for several together, from the tracker's belief."""
 
 import math
 from typing import ClassVar
 
 import numpy as np
-from msgspec import field
+from msgspec import Struct, field
 
 from auvdiag.messages import Alarm
 from auvdiag.vehicle.effectors import Thrusters
 from auvdiag.vehicle.faults import FAULTS
-from auvdiag.vehicle.faults.fault import Label
+from auvdiag.vehicle.faults.fault import Label, Subject
+from auvdiag.vehicle.hypotheses import Change
 from auvdiag.vehicle.parts.part import (
     BLOCK_S,
     SET_APART,
@@ -22,115 +23,161 @@ from auvdiag.vehicle.parts.part import (
     percent,
 )
 from auvdiag.vehicle.steps import HISTORY
+from auvdiag.vehicle.tracker import IN_USE
 
 TOGETHER = "propulsion"
 # When the fault is surely on one of two thrusters, and this long has not told which, both are named.
-EITHER, EITHER_S = 0.99, 20.0
-# A thruster is too idle to judge once it has been asked for less than this share of full thrust for this
-# long.
-IDLE_LOAD, IDLE_S = 0.03, 15.0
+EITHER, EITHER_S = 0.99, 15.0
+# A thruster is too idle to judge once it has not been in use for this long.
+IDLE_S = 15.0
 # Of a peak of current, this share is remembered a block later.
 PEAK_FADES = 0.95
 # No share is known better than this, since the curves are not.
 LEAST_SD = 0.03
-# A smaller share of current is within the error of none at all.
-AS_NONE = 0.2
+# A fault's shares lie within this of its mode's, so that its label and its figures agree. So a thruster is
+# not called sound below the second.
+NEAR, LEAST_SOUND = 0.14, 0.7
 # An explanation less likely than this is not worked through.
 NEGLIGIBLE = 1e-4
+# The motion and the current are each a witness once they have given this much log likelihood.
+WITNESS = 3.0
+# Another manoeuvre comes this long after the last, with commands that differ by this share of full thrust.
+MANOEUVRE_S, MANOEUVRE = 5.0, 0.2
+
+
+class Case(Struct):
+    """What is known against a part that is believed to have failed."""
+
+    label: str
+    subject: Subject
+    # When it was first believed, and the commands then.
+    since_s: float
+    commanded: list[float]
+    is_corroborated: bool = False
 
 
 class Thrust(Part):
     LABELS: ClassVar[tuple[Label, ...]] = tuple(
-        fault.label for fault in FAULTS if fault.label and fault.effector is Thrusters
+        dict.fromkeys(fault.label for fault in FAULTS if fault.label and fault.effector is Thrusters)
     )
 
     # When each was last in use, and the greatest current that it should lately have drawn.
     used_s: dict[str, float] = field(default_factory=dict)
     peak_amps: dict[str, float] = field(default_factory=dict)
+    cases: dict[str, Case] = field(default_factory=dict)
     either_s: float = 0.0
 
     def names(self, setting: Setting) -> list[str]:
         return [*setting.effectors, TOGETHER]
 
     def update(self, block: Block, setting: Setting) -> dict[str, Verdict]:
-        names, belief, has_current = list(setting.effectors), block.belief, block.amps is not None
+        names, belief, is_held = list(setting.effectors), block.belief, setting.tracker.is_held
         faults: dict[str, dict[str, float]] = {name: {} for name in (*names, TOGETHER)}
-        ages_s: dict[str, float] = {}
-        for index in sorted(np.flatnonzero(belief.probabilities > NEGLIGIBLE), key=belief.probabilities.item):
-            for subject, fault, _ in belief.hypotheses.conditions[index]:
-                for name in [fault.part] if fault.part else (names[each] for each in subject):
-                    if fault.label:
-                        own, label = faults[name], fault.label.name
-                        own[label] = own.get(label, 0.0) + belief.probabilities.item(index)
-                        ages_s[name] = belief.ages_s.item(index) * belief.hypotheses.changed.item(
-                            index, subject[0]
-                        )
-        (shares, drawn), sds = belief.shares.tolist(), np.sqrt(belief.variances[0] + LEAST_SD**2).tolist()
-        loads, amps = (
-            np.abs(block.commanded[HISTORY:]).max(axis=0),
-            [] if block.amps is None else block.amps.tolist(),
+        likeliest: dict[str, tuple[int, Change]] = {}
+        chances = belief.probabilities.tolist()
+        for chance, index in sorted((it, index) for index, it in enumerate(chances) if it > NEGLIGIBLE):
+            for change in belief.hypotheses.conditions[index]:
+                if label := change.fault.label:
+                    whole = change.fault.part
+                    for name in [whole] if whole else (names[it] for it in change.subject):
+                        faults[name][label.name] = faults[name].get(label.name, 0.0) + chance
+                        likeliest[name] = index, change
+        loads = np.abs(block.commanded[HISTORY:]).max(axis=0).tolist()
+        self.used_s |= {name: block.time_s for name, load in zip(names, loads, strict=True) if load > IN_USE}
+        for name, amps in zip(names, [] if block.amps is None else block.amps.tolist(), strict=False):
+            self.peak_amps[name] = max(amps, PEAK_FADES * self.peak_amps.get(name, 0.0))
+
+        figures = np.array([belief.shares[0], np.sqrt(belief.variances[0] + LEAST_SD**2), belief.shares[1]]).T
+        common = np.median(
+            figures[list(likeliest[TOGETHER][1].subject)] if TOGETHER in likeliest else figures, axis=0
         )
-        self.peak_amps |= {
-            name: max(now, PEAK_FADES * self.peak_amps.get(name, 0.0))
-            for name, now in zip(names, amps, strict=False)
-        }
-        self.used_s |= {
-            name: block.time_s for name, load in zip(names, loads, strict=True) if load > IDLE_LOAD
-        }
-        # Without power, nothing shows whether a thruster is sound.
-        unpowered = faults[TOGETHER].get("no_power", 0.0) > SET_APART
         found = {}
-        for name, share, sd, current in zip(names, shares, sds, drawn, strict=True):
-            verdict = Verdict(
-                faults[name], share, sd, current if has_current else None, ages_s.get(name, 0.0)
+        for name, (share, sd, current) in zip(faults, [*figures.tolist(), common.tolist()], strict=True):
+            verdict = Verdict(faults[name], share, sd, None if block.amps is None else current)
+            if verdict.chance > SUSPECT:
+                found[name] = self._suspect(name, verdict, *likeliest[name], block, is_held)
+                continue
+            self.cases.pop(name, None)
+            in_use = (
+                bool(found) if name == TOGETHER else block.time_s < self.used_s.get(name, -math.inf) + IDLE_S
             )
-            in_use = block.time_s < self.used_s.get(name, -math.inf) + IDLE_S
-            if (in_use and not unpowered) or verdict.chance > SUSPECT:
+            # Nothing shows that a thruster is sound while the vehicle is held, or all of them fail together.
+            if in_use and not is_held and (share > LEAST_SOUND or name == TOGETHER):
                 found[name] = verdict
-        if found or faults[TOGETHER]:
-            share, sd, current = np.median([shares, sds, drawn], axis=1).tolist()
-            age_s = ages_s.get(TOGETHER, 0.0)
-            together = Verdict(faults[TOGETHER], share, sd, current if has_current else None, age_s)
-            found[TOGETHER] = self._either(found) or together
+        if either := self._either(found):
+            found[TOGETHER] = either
         return found
 
     def describe(self, name: str, label: str, verdict: Verdict, block: Block, setting: Setting) -> Account:
         if verdict.suspects:
             said = f"it is {' or '.join(verdict.suspects)}, which the manoeuvres so far do not tell apart"
             return Account(said, tuple(setting.effectors[each] for each in verdict.suspects))
-        if name == TOGETHER:
-            measured_a, expected_a = block.current or (0.0, 0.0)
-            said = f"no thruster draws current: {expected_a - measured_a:.1f} A less flows than expected"
-            return Account(said, ("current",), {"current": measured_a}, {"current": expected_a})
-        share, amps = verdict.estimate or 0.0, self.peak_amps.get(name, 0.0)
-        if label == "reversed":
-            said = f"it pushes the wrong way, with about {percent(-share)} of its thrust"
-        else:
-            said = f"it gives about {percent(share)} of its thrust"
+        names, share = list(setting.effectors), verdict.estimate or 0.0
+        involved = [names[index] for index in self.cases[name].subject]
+        words = next(each.words for each in self.LABELS if each.name == label)
+        said = words.format(
+            share=percent(abs(share)), others=" and ".join(it for it in involved if it != name)
+        )
+        if name == TOGETHER and len(involved) < len(names):
+            said = f"on each of {', '.join(involved)}, {said}"
+        elif name == TOGETHER:
+            said = f"on every thruster, {said}"
         measured, expected = {"thrust_share": share}, {"thrust_share": 1.0}
         if verdict.current_share is not None:
-            drawn = max(verdict.current_share, 0.0)
-            draws = "no current" if drawn < AS_NONE else f"about {percent(drawn)} of its current"
-            said += f", and draws {draws} (expected {amps:.2g} A)"
-            measured["current"], expected["current"] = drawn * amps, amps
-        return Account(said, (setting.effectors[name],), measured, expected)
+            amps = sum(self.peak_amps.get(it, 0.0) for it in (involved if name == TOGETHER else [name]))
+            measured["current"], expected["current"] = verdict.current_share * amps, amps
+            if "{share}" in words:
+                draws = (
+                    f"about {percent(verdict.current_share)} of its" if verdict.current_share > NEAR else "no"
+                )
+                said += f", and draws {draws} current (expected {amps:.2g} A)"
+        channels = [setting.effectors[it] for it in sorted(involved, key=lambda it: it != name)]
+        return Account(said, tuple(channels), measured, expected)
 
     def reset(self, alarm: Alarm, setting: Setting) -> None:
         subject = _subject(alarm, setting)
-        for each in (subject, *((index,) for index in subject if alarm.channels != ("current",))):
+        for each in (subject, *((index,) for index in subject if alarm.suspects)):
             setting.tracker.assume(each, None)
 
     def resume(self, alarm: Alarm, setting: Setting) -> None:
         share = (alarm.measured or {}).get("thrust_share", 0.0)
         setting.tracker.assume(_subject(alarm, setting), alarm.label, share)
 
+    def _suspect(
+        self, name: str, verdict: Verdict, index: int, change: Change, block: Block, is_held: bool
+    ) -> Verdict:
+        """A fault is corroborated by two witnesses, or by outlasting another manoeuvre."""
+        belief, mode, commanded = block.belief, change.mode, block.commanded[HISTORY:].mean(axis=0)
+        label = max(verdict.probabilities, key=verdict.probabilities.__getitem__)
+        case = self.cases.get(name)
+        if case is None or verdict.chance < SET_APART or case.subject != change.subject:
+            case = self.cases[name] = Case(label, change.subject, block.time_s, commanded.tolist())
+        is_tried = np.abs(commanded[list(change.subject)]).max() > IN_USE and not is_held
+        is_another = (
+            block.time_s > case.since_s + MANOEUVRE_S and math.dist(commanded, case.commanded) > MANOEUVRE
+        )
+        is_its_own = bool(belief.hypotheses.changed[index, change.subject[0]])
+        if (is_tried and is_another) or (is_its_own and belief.witnesses[index].min() > WITNESS):
+            case.is_corroborated = True
+        verdict = verdict._replace(
+            age_s=belief.ages_s.item(index) * is_its_own, is_corroborated=case.is_corroborated
+        )
+        if verdict.chance < SET_APART:
+            return verdict
+        share, current = verdict.estimate or 0.0, verdict.current_share
+        return verdict._replace(
+            estimate=_near(share, mode.share),
+            current_share=None if current is None else max(_near(current, mode.current), 0.0),
+        )
+
     def _either(self, found: dict[str, Verdict]) -> Verdict | None:
         """Two thrusters of which one has surely failed, once waiting has not told which."""
-        pair = sorted(
-            (name for name in found if found[name].chance < SET_APART), key=lambda it: found[it].chance
-        )[-2:]
+        unsure = (name for name in found if found[name].chance < SET_APART and name != TOGETHER)
+        pair = sorted(unsure, key=lambda it: -found[it].chance)[:2]
         total = sum(found[name].chance for name in pair)
-        self.either_s = self.either_s + BLOCK_S if total >= EITHER else 0.0
+        # Two that may have been swapped are no rivals: their chances are one and the same.
+        is_torn = total >= EITHER and all(len(self.cases[it].subject) == 1 for it in pair if it in self.cases)
+        self.either_s = self.either_s + BLOCK_S if is_torn else 0.0
         if self.either_s < EITHER_S:
             return None
         first, second = (found[name].probabilities for name in pair)
@@ -138,12 +185,17 @@ class Thrust(Part):
             label: (first.get(label, 0.0) + second.get(label, 0.0)) / max(total, 1.0)
             for label in first | second
         }
-        return Verdict(both, suspects=tuple(sorted(pair)))
+        return Verdict(both, suspects=tuple(pair), is_corroborated=False)
 
 
-def _subject(alarm: Alarm, setting: Setting) -> tuple[int, ...]:
+def _near(share: float, centre: float) -> float:
+    reach = NEAR * max(1.0, 2 * abs(centre))
+    return min(max(share, centre - reach), centre + (NEAR if 0 <= centre < 1 else reach))
+
+
+def _subject(alarm: Alarm, setting: Setting) -> Subject:
     """The thrusters that an alarm names, or else all."""
     commands = setting.vehicle.commands
-    return tuple(commands.index(name) for name in commands if name in alarm.channels) or tuple(
+    return tuple(index for index, name in enumerate(commands) if name in alarm.channels) or tuple(
         range(len(commands))
     )
