@@ -38,6 +38,7 @@ class Watched(NamedTuple):
         if source == PARTS and card.parts:
             lacking = ("added_weight", "lost_weight") * (not card.parts.buoyancy)
             lacking += ("high_resistance",) * (not card.parts.battery_ohms)
+            lacking += ("current_scale",) * ("current" not in card.parts.axes)
             return [label for label in LABELS if label not in lacking]
         others = {UNKNOWN_FAULT: card.open_set, "stuck": card.propulsion, "not_following": card.actuators}
         own = [label for index, label in enumerate(card.labels) if index != card.normal]

@@ -48,7 +48,6 @@ class PartsState(MonitorState, kw_only=True):
     seen: list[str] = field(default_factory=list)
     suspicious: bool = False
     # Whether the vehicle does not answer its commands, as against a wall or on the bottom.
-    held: bool = False
 
 
 class PartsMonitor(Monitor):
@@ -116,7 +115,8 @@ class PartsMonitor(Monitor):
             )
 
     def abstain(self, state: State, reason: Reason, filled: float = 0.0) -> None:
-        self.state.suspicious, self.state.held, self.state.published_s = False, False, self.time_s
+        self.state.suspicious, self.state.published_s = False, self.time_s
+        self.around.context.held = None
         parts = {name: PartStatus("unknown") for name in self._kinds}
         self.excuse(PartsDiagnosis(state=state, model=self.card.name, parts=parts), reason)
 
@@ -157,7 +157,7 @@ class PartsMonitor(Monitor):
         if outcomes:
             alarms.apply(outcomes)
         self._note_dive()
-        state.held = self._setting.tracker.is_held
+        self.around.context.held = self._setting.tracker.is_held
         state.suspicious = sum(each.chance for each in found.values()) > SUSPECT
         self._say(self._diagnosis(found, block.current), weighed=True)
 

@@ -15,6 +15,7 @@ from auvdiag.learn.parts.stretches import Piece, Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
 from auvdiag.vehicle.parameters import Vehicle, Wiring
 from auvdiag.vehicle.parts.battery import high_ohms
+from auvdiag.vehicle.parts.buoyancy import heavy_limit
 
 Note = tuple[str, str]
 
@@ -83,9 +84,13 @@ class PartsLearner:
         yield "names", f"thrusters {numbers}: no_thrust, weak_thrust{fouled}, reversed"
         if "current" in axes:
             yield "names", "propulsion: no_power"
+            yield "names", "current_sensor: current_scale"
         if parts.buoyancy:
-            limit = f"{parts.buoyancy.limit:.0%} of a vertical thruster's thrust"
-            yield "names", f"buoyancy: added_weight, lost_weight, beyond {limit}"
+            limits = f"{heavy_limit(parts.buoyancy):.0%} and {parts.buoyancy.limit:.0%}"
+            yield (
+                "names",
+                f"buoyancy: added_weight, lost_weight, beyond {limits} of a vertical thruster's thrust",
+            )
         if "sink" in axes:
             yield "names", "depth: depth_sensor_bias"
         if ohms := parts.battery_ohms:
