@@ -167,5 +167,6 @@ def test_twin_thrusters_that_nothing_tells_apart_are_both_named():
     samples = edited(halved, lambda t, values: {"pwm9": values["pwm2"]})
     said = offline.diagnose(samples, assemble(onnx.load_from_string(own.graph), card))
     alarms = [body for topic, body in said if topic == "alarm" and body.source == "parts"]
-    assert {(alarm.part, alarm.channels) for alarm in alarms} == {("propulsion", ("pwm2", "pwm9"))}
-    assert "thruster2 or thruster9" in alarms[0].text
+    assert {(alarm.part, *sorted(alarm.channels)) for alarm in alarms} == {("propulsion", "pwm2", "pwm9")}
+    assert set(alarms[0].suspects) == {"thruster2", "thruster9"}
+    assert " or ".join(alarms[0].suspects) in alarms[0].text

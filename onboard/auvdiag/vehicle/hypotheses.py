@@ -68,6 +68,10 @@ class Hypotheses:
         self.moves_current |= self.comes_and_goes
         if self.has_fault:
             self.moves_current |= self._each(lambda it: self._is_news(it) and 0 <= it.mode.share < 1, False)
+        # [hypothesis, rival]: those that the current would not show, filled up with `PRESENT`.
+        unmetered = self.rivals & ~self.moves_current
+        places = np.sort(unmetered * np.arange(len(unmetered)))
+        self.unmetered_rivals = places[:, -max(unmetered.sum(axis=1).max(), 1) :]
 
     def _each(self, value: Callable[[Change], float], otherwise: float) -> np.ndarray:
         return np.array([otherwise, *map(value, self._changes), otherwise])

@@ -28,6 +28,8 @@ DRAW_SD = 0.12
 # For a change that the current should show, the motion counts for no more than this, and so many times what
 # the current has counted for.
 UNMETERED, METERED = 8.0, 3.0
+# It may always count for what it does for a rival that the current would not show, less this.
+RIVAL = 3.0
 MOTION, CURRENT = range(2)
 # A change that something innocent may explain cannot rise above these log odds.
 EXCUSED = -4.0
@@ -180,6 +182,8 @@ class Tracker:
         # A fault must explain every axis, and a normal current counts against one that would change it.
         witnesses = self._witnesses + gained
         metered = UNMETERED + METERED * witnesses[:, CURRENT].clip(0)
+        unmetered = witnesses[self.hypotheses.unmetered_rivals, MOTION].max(axis=1) - RIVAL
+        metered = np.maximum(metered, unmetered)
         most = np.where(has_current & self.hypotheses.moves_current, metered, np.inf)
         witnesses[:, MOTION] = np.minimum(witnesses[:, MOTION], np.where(is_held, 0.0, most))
         self._bank.weigh((witnesses - self._witnesses).sum(axis=1))

@@ -47,7 +47,6 @@ class PartsState(MonitorState, kw_only=True):
     # The parts whose fault this run has seen. A level or an offset can only be seen to return for those.
     seen: list[str] = field(default_factory=list)
     suspicious: bool = False
-    # Whether the vehicle does not answer its commands, as against a wall or on the bottom.
 
 
 class PartsMonitor(Monitor):

@@ -6,10 +6,10 @@ from auvdiag.vehicle.faults.fault import Fault, Mode, Onsets, together
 UNEVEN = Fault(
     None, (Mode(0.85, 0.85, 0.2, gradual=True), Mode(1.25, 1.2, 0.05, gradual=True)), Onsets(launch=-3.0)
 )
-# All are a little weaker, as on a tired battery; or the current sensor reads low, or nothing.
+# All are a little weaker, as on a tired battery; or the current sensor reads low, nothing or high.
 SUPPLY = Fault(
     None,
-    (Mode(0.75, 0.75, 0.3), Mode(1.0, 0.45, 0.1), Mode(1.0, 0.0, 0.01)),
+    (Mode(0.75, 0.75, 0.3), Mode(1.0, 0.45, 0.1), Mode(1.0, 0.0, 0.01), Mode(1.0, 1.35, 0.1)),
     Onsets(launch=-3.0),
     subjects=together,
 )

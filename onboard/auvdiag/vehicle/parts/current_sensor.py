@@ -25,7 +25,7 @@ def _scale(block: Block, setting: Setting) -> tuple[float, float]:
     """With its standard deviation. A tired battery, or sucking air, lowers thrust and current alike."""
     # While the filters are undecided, the shares and the gain each take up the whole of one error.
     thrusts, currents = block.belief.shares.tolist()
-    thrust, current = map(min, (median(thrusts), max(currents)), _gains(setting))
+    thrust, current = map(min, (median(thrusts), median(currents)), _gains(setting))
     variances = block.belief.variances[1].tolist()
     # The thrusters err partly alike, so it takes two of them to count as one.
     return current + max(1 - thrust, 0.0), math.sqrt(2 * median(variances) / len(variances))
