@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from msgspec import structs
 
+from auvdiag import recordings
 from auvdiag.commands import cli
 from auvdiag.errors import AuvdiagError
 from auvdiag.learn.baseline import learn_baseline
@@ -16,6 +17,7 @@ from auvdiag.learn.selftest.outcome import LEAST_CAUTION, MAX_CAUTION, caution_f
 from auvdiag.learn.survey import Survey
 from auvdiag.models.save import save_model
 from auvdiag.models.self_test import Catch
+from auvdiag.recordings import ReadOptions
 from auvdiag.simulator import rov
 from hovering import edited, healthy
 
@@ -125,3 +127,8 @@ def test_a_bench_where_nothing_runs_holds_no_diving():
         edited(healthy()[:300], lambda t, _, it=it: it) for it in (still, {"depth": None, "pressure": None})
     )
     assert strangers.without_diving(surveyed(bench=bench, blind=blind)).keys() == {"bench"}
+
+
+def test_a_real_dive_that_only_differs_from_the_other_holds_no_fault(data):
+    paths = sorted((data / "sea" / "bluerov" / "eight").iterdir())
+    assert faults_in(**{path.name: list(recordings.read(path, ReadOptions())) for path in paths}) == {}

@@ -4,6 +4,7 @@ A fault that begins in a log, or that the other logs lack, lasts under a model o
 the logs is learnt, and shows in the model itself.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +27,8 @@ TELLING = ("yaw", "heave", "sink")
 # As shares of an axis's strongest thruster: one drives the axis above the first, and does nothing below the
 # second. A sound one that does not drive an axis is learnt with up to about 0.1 of it.
 DRIVES, NOTHING = 0.5, 0.15
+# A fault may have been there for this long before it was seen.
+UNSEEN_S = 30.0
 # The start of a dive: this share of it, or enough to learn from.
 START_SHARE, START_S = 0.25, 60.0
 
@@ -51,11 +54,32 @@ def _accused(validation: CrossValidation) -> dict[Dive, str]:
         judge, hearings = learnt.vehicle, []
     heard = {dive_of[each.piece.recording] for each in hearings}
     hearings = hearings + [validation.hear(judge, piece) for piece in whole(accused.keys() - heard)]
-    found: dict[Dive, str] = {}
+    convicted: dict[Dive, tuple[Hearing, Blame]] = {}
     for each in hearings:
         if blame := _fault(validation, each):
-            found.setdefault(dive_of[each.piece.recording], _reason(validation, each, blame))
-    return found
+            convicted.setdefault(dive_of[each.piece.recording], (each, blame))
+    return _upheld(validation, convicted)
+
+
+def _upheld(validation: CrossValidation, convicted: dict[Dive, tuple[Hearing, Blame]]) -> dict[Dive, str]:
+    """A fault stays on its part once the dive is learnt too, up to the onset. A model's misfit does not."""
+    without = [
+        Piece(recording, blame.time_s - UNSEEN_S if recording == hearing.piece.recording else -math.inf)
+        for dive, (hearing, blame) in convicted.items()
+        for recording in dive
+    ]
+    learnt = validation.learn(without) if convicted else None
+    return {
+        dive: _reason(validation, hearing, blame)
+        for dive, (hearing, blame) in convicted.items()
+        if not learnt or blame.part in _blamed(validation, learnt, Piece(hearing.piece.recording))
+    }
+
+
+def _blamed(validation: CrossValidation, learnt: Learnt, piece: Piece) -> set[str]:
+    lasting = validation.hear(learnt.vehicle, piece).lasting
+    suspects = (name for each in lasting for name in each.suspicion.verdict.suspects)
+    return {*(each.part for each in lasting), *suspects, *map(Thrusters.part, learnt.dark)}
 
 
 def _begun_early(validation: CrossValidation) -> dict[Dive, str]:

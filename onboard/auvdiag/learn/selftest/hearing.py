@@ -60,8 +60,9 @@ class Listener:
 class Blame(Struct):
     part: str
     suspicion: Suspicion
-    # The receive time at which it began, and how much had been judged by then.
+    # When it was first seen: the receive time, that on the timeline, and how much had been judged by then.
     at: float
+    time_s: float
     after_s: float
     seconds: float = 0.0
 
@@ -94,7 +95,7 @@ def hear(vehicle: Vehicle, readings: Iterable[Reading], piece: Piece) -> Hearing
             for name in standing:
                 blame = blames.get(name)
                 if not blame or blame.seconds + BLOCK_S < LASTING_SHARE * (followed_s - blame.after_s):
-                    blame = blames[name] = Blame(name, found[name], reading.at, followed_s)
+                    blame = blames[name] = Blame(name, found[name], reading.at, reading.time_s, followed_s)
                 blame.seconds, blame.suspicion = blame.seconds + BLOCK_S, found[name]
                 if blame.seconds >= LASTING_S:
                     lasting.setdefault(name, blame)
@@ -105,6 +106,6 @@ def hear(vehicle: Vehicle, readings: Iterable[Reading], piece: Piece) -> Hearing
                 marks_s.append(reading.time_s)
             for name, each in found.items():
                 if each.is_of_thrust and each.log_odds > (peak.suspicion.log_odds if peak else -SURE_ODDS):
-                    peak = Blame(name, each, reading.at, judged_s)
+                    peak = Blame(name, each, reading.at, reading.time_s, judged_s)
     lasting = {name: blames[name] for name in standing if blames[name].seconds >= AT_END_S} | lasting
     return Hearing(piece, judged_s, marks_s, peak, sorted(lasting.values(), key=lambda it: it.after_s))
