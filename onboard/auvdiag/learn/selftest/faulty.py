@@ -34,7 +34,8 @@ START_SHARE, START_S = 0.25, 60.0
 
 
 def find(validation: CrossValidation) -> dict[str, str]:
-    found = _dead_throughout(validation) or _accused(validation) or _begun_early(validation)
+    """A model that learnt a fault half-way may take the wrong thruster for dead, so that is asked last."""
+    found = _begun_early(validation) or _accused(validation) or _dead_throughout(validation)
     return {validation.logs[recording].name: why for dive, why in found.items() for recording in dive}
 
 
@@ -84,19 +85,20 @@ def _blamed(validation: CrossValidation, learnt: Learnt, piece: Piece) -> set[st
 
 def _begun_early(validation: CrossValidation) -> dict[Dive, str]:
     """Every block's model has learnt some of a lone dive's fault, so its start judges a thruster in doubt."""
-    dive, *more = validation.dives
-    if more:
+    learnt, (dive, *more) = validation.survey.parts.whole, validation.dives
+    if more or isinstance(learnt, str):
         return {}
     peaks = (each.peak for fold in validation.folds for each in fold.hearings)
     doubted = {it.part for it in peaks if it and it.suspicion.log_odds > 0}
     seconds = max(validation.survey.diving[recording].seconds for recording in dive)
-    if not doubted or seconds < START_S + LASTING_S:
+    dark = set(map(Thrusters.part, learnt.dark))
+    if not (doubted or dark) or seconds < START_S + LASTING_S:
         return {}
     (_, rest), twins = validation.cut([dive], [max(START_SHARE, START_S / seconds)])
     start = validation.learn(rest + twins)
     for hearing in (validation.hear(start.vehicle, piece) for piece in rest) if start else ():
-        for blame in hearing.lasting:
-            if blame.part in doubted:
+        for blame in sorted(hearing.lasting, key=lambda it: it.part not in dark):
+            if blame.part in doubted or (dark and blame.suspicion.is_of_thrust):
                 return {dive: _reason(validation, hearing, blame)}
     return {}
 
