@@ -55,8 +55,8 @@ def real_dives(folder):
     return trials_for(folder, open_logs(folder, ReadOptions()), ReadOptions(), slip=SLIP)
 
 
-def real_log(path, learnt_share=1 / 3, options=ReadOptions(), slip=SLIP, ignore=()):  # noqa: B008
-    log, learner = open_log(path, path.parent, options), partial(learner_for(options), ignore=ignore)
+def real_log(path, learnt_share=1 / 3, options=ReadOptions(), slip=SLIP):  # noqa: B008
+    log, learner = open_log(path, path.parent, options), learner_for(options)
     return [Trial.of(split(log, Outline.of(log).moment_s(learnt_share)), learner, slip)]
 
 
@@ -87,7 +87,7 @@ REAL = {
     "bluerov/six": ("sea/bluerov/six", real_dives),
     "bluerov/eight": ("sea/bluerov/eight", real_dives),
     # Its thruster 4 is dead throughout (model-labelled), so it is learnt as `baseline` then advises.
-    "ardusub/robosub": ("ardusub/robosub_dive.tlog", partial(real_log, learnt_share=0.5, ignore=["pwm4"])),
+    "ardusub/robosub": ("ardusub/robosub_dive.tlog", partial(real_log, learnt_share=0.5)),
     "ardusub/pier": ("ardusub/pier_dive.BIN", partial(real_log, learnt_share=0.5)),
     "sea/finned": ("sea/finned/dive.csv", real_log),
     "sea/iver": ("sea/iver", iver),

@@ -55,7 +55,6 @@ class Hypotheses:
         self.conditions = [adopted, *changed, []]
         self._lay_out_effects(vehicle)
         self._lay_out_transitions(vehicle.caution)
-        self.has_fault = bool(self._failed)
         self.is_slight = self._each(lambda it: it.mode.gradual, False)
         self.is_loss = self._each(
             lambda it: it.is_loss and it.fault is not SOUND and not it.mode.gain_sd, False
@@ -66,7 +65,7 @@ class Hypotheses:
         self.moves_current = np.abs(self.shares[1] - self.shares[1, PRESENT]).max(axis=1) > 0.1
         self.moves_current |= self._each(lambda it: not (it.mode.obeys or it.mode.crossed), False)
         self.moves_current |= self.comes_and_goes
-        if self.has_fault:
+        if self._failed:
             self.moves_current |= self._each(lambda it: self._is_news(it) and 0 <= it.mode.share < 1, False)
         # [hypothesis, rival]: those that the current would not show, filled up with `PRESENT`.
         unmetered = self.rivals & ~self.moves_current

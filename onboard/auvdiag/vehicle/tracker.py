@@ -149,7 +149,7 @@ class Tracker:
         in_use = np.abs(efforts[0, -1, 0]) > IN_USE
         self._state.driven_steps += steps * bool(in_use.any())
         self._bank.weigh(-steps * DRIFT * (hypotheses.changed @ in_use > 0))
-        if (excused := self._excused(in_air, is_tumbling)).any():
+        if (excused := self._excused(in_air, is_tumbling, int(before.argmax()))).any():
             self._bank.weigh(np.minimum(np.maximum(before, EXCUSED) - self._leads(), 0) * excused)
         # Readings beyond all reason can cost the filters their precision. They must not stay lost.
         if not math.isfinite(self._bank.log_weights.sum() + self._shares.bias.score.sum()):
@@ -194,14 +194,16 @@ class Tracker:
         weight = counted * found.measured[PRESENT] / found.variance[PRESENT]
         self._shares.bias.update(regressors, *present, found.value[PRESENT], weight)
 
-    def _excused(self, in_air: Mask, is_tumbling: bool) -> Mask:
-        """These could owe what they gain to the air, to a hold, or to the fault that is already known."""
+    def _excused(self, in_air: Mask, is_tumbling: bool, leader: int) -> Mask:
+        """These could owe what they gain to the air, to a hold, or to the fault that has upset the vehicle."""
         hypotheses = self.hypotheses
         excused = hypotheses.is_loss & (hypotheses.changed @ in_air > 0)
         if in_air.all() and self._state.driven_steps * STEP_S > LAUNCH_S:
             excused |= hypotheses.changed @ self._vehicle.is_vertical > 0
         excused |= hypotheses.is_slight & self.is_held
-        return np.asarray(excused | (is_tumbling and hypotheses.has_fault))
+        if is_tumbling and any(change.fault.label for change in hypotheses.conditions[leader]):
+            excused |= ~hypotheses.rivals[leader]
+        return np.asarray(excused)
 
     def _leads(self) -> Array:
         return np.asarray(self._bank.log_weights - self._bank.log_weights[PRESENT])

@@ -13,6 +13,7 @@ from auvdiag.channels import PWMS, is_running
 from auvdiag.engine.context import Context
 from auvdiag.learn.parts.stretches import Piece, Stretches
 from auvdiag.learn.parts.vehicle import UnteachableError, learn
+from auvdiag.vehicle.faults import FAULTS
 from auvdiag.vehicle.parameters import Vehicle, Wiring
 from auvdiag.vehicle.parts.battery import high_ohms
 from auvdiag.vehicle.parts.buoyancy import heavy_limit
@@ -80,10 +81,11 @@ class PartsLearner:
     def _notes(self, parts: Vehicle, dark: list[str]) -> Iterator[Note]:
         axes = set(parts.axes)
         numbers = ", ".join(str(PWMS.index(name) + 1) for name in parts.commands)
-        fouled = ", fouled" * ("current" in axes)
-        yield "names", f"thrusters {numbers}: no_thrust, weak_thrust{fouled}, reversed"
+        faults = [each for each in FAULTS if "current" in axes or not each.needs_current]
+        for part in dict.fromkeys(each.part for each in faults if each.label):
+            labels = ", ".join(each.label.name for each in faults if each.label and each.part == part)
+            yield "names", f"{part or f'thrusters {numbers}'}: {labels}"
         if "current" in axes:
-            yield "names", "propulsion: no_power"
             yield "names", "current_sensor: current_scale"
         if parts.buoyancy:
             limits = f"{heavy_limit(parts.buoyancy):.0%} and {parts.buoyancy.limit:.0%}"

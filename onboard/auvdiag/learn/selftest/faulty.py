@@ -27,6 +27,9 @@ TELLING = ("yaw", "heave", "sink")
 # As shares of an axis's strongest thruster: one drives the axis above the first, and does nothing below the
 # second. A sound one that does not drive an axis is learnt with up to about 0.1 of it.
 DRIVES, NOTHING = 0.5, 0.15
+# Unless the others draw alike within this share, the current does not show a dead thruster surely enough to
+# refuse the logs. The model then does without that thruster, and says so.
+ALIKE = 0.2
 # A fault may have been there for this long before it was seen.
 UNSEEN_S = 30.0
 # The start of a dive: this share of it, or enough to learn from.
@@ -136,7 +139,9 @@ def _dead(validation: CrossValidation, learnt: Learnt, without: list[Piece]) -> 
     """
     vehicle, rows = learnt.vehicle, validation.survey.parts.planes(without)[VALUE].astype(float)
     if "current" in vehicle.axes:
-        dead = [name for name in learnt.dark if _is_mixed(rows, name, vehicle.commands)]
+        amps = np.array(vehicle.responses[-1].effects)
+        is_sure = np.abs(amps / np.median(amps) - 1).max() < ALIKE
+        dead = [name for name in learnt.dark if is_sure and _is_mixed(rows, name, vehicle.commands)]
         what = f"{thrusters(map(Thrusters.part, dead))}, no_thrust, with next to no current" if dead else ""
     else:
         shares, commands = _shares(vehicle, TELLING), np.array(vehicle.commands)

@@ -2,7 +2,7 @@
 
 from auvdiag.vehicle.faults.fault import Fault, Label, Mode, Onsets
 
-ADVICE = "Spare this thruster, and inspect its propeller after the dive."
+ADVICE = "Spare what is weak, and inspect the propellers after the dive."
 MODES = (
     Mode(0.3, 0.25, 0.1),
     Mode(0.5, 0.5, 0.15),

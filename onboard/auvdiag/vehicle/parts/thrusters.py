@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from auvdiag.messages import Alarm
 from auvdiag.vehicle.effectors import Thrusters
 from auvdiag.vehicle.faults import FAULTS
-from auvdiag.vehicle.faults.fault import Label, Subject
+from auvdiag.vehicle.faults.fault import Label, Mode, Subject
 from auvdiag.vehicle.hypotheses import Change
 from auvdiag.vehicle.parts.part import (
     BLOCK_S,
@@ -36,11 +36,13 @@ PEAK_FADES = 0.95
 LEAST_SD = 0.03
 # A fault's shares lie within this of its mode's, so that its label and its figures agree. So a thruster is
 # not called sound below the second.
-NEAR, LEAST_SOUND = 0.14, 0.7
+NEAR, LEAST_SOUND = 0.12, 0.7
 # An explanation less likely than this is not worked through.
 NEGLIGIBLE = 1e-4
 # The motion and the current are each a witness once they have given this much log likelihood.
 WITNESS = 3.0
+# A part goes by the label that has fitted it best over about this long. A moment may look like any other.
+LABEL_S = 20.0
 # Another manoeuvre comes this long after the last, with commands that differ by this share of full thrust.
 MANOEUVRE_S, MANOEUVRE = 5.0, 0.2
 
@@ -48,12 +50,19 @@ MANOEUVRE_S, MANOEUVRE = 5.0, 0.2
 class Case(Struct):
     """What is known against a part that is believed to have failed."""
 
-    label: str
     subject: Subject
     # When it was first believed, and the commands then.
     since_s: float
     commanded: list[float]
     is_corroborated: bool = False
+
+
+class Showing(Struct):
+    """How a part has lately shown one fault: its weight, and the shares of thrust and current of its mode."""
+
+    weight: float
+    share: float
+    current: float
 
 
 class Thrust(Part):
@@ -66,6 +75,8 @@ class Thrust(Part):
     peak_amps: dict[str, float] = field(default_factory=dict)
     cases: dict[str, Case] = field(default_factory=dict)
     either_s: float = 0.0
+    # By part and label.
+    showings: dict[str, dict[str, Showing]] = field(default_factory=dict)
 
     def names(self, setting: Setting) -> list[str]:
         return [*setting.effectors, TOGETHER]
@@ -74,6 +85,7 @@ class Thrust(Part):
         names, belief, is_held = list(setting.effectors), block.belief, setting.tracker.is_held
         faults: dict[str, dict[str, float]] = {name: {} for name in (*names, TOGETHER)}
         likeliest: dict[str, tuple[int, Change]] = {}
+        modes: dict[tuple[str, str], Mode] = {}
         chances = belief.probabilities.tolist()
         for chance, index in sorted((it, index) for index, it in enumerate(chances) if it > NEGLIGIBLE):
             for change in belief.hypotheses.conditions[index]:
@@ -81,7 +93,8 @@ class Thrust(Part):
                     whole = change.fault.part
                     for name in [whole] if whole else (names[it] for it in change.subject):
                         faults[name][label.name] = faults[name].get(label.name, 0.0) + chance
-                        likeliest[name] = index, change
+                        likeliest[name], modes[name, label.name] = (index, change), change.mode
+        self._remember(faults, modes)
         loads = np.abs(block.commanded[HISTORY:]).max(axis=0).tolist()
         self.used_s |= {name: block.time_s for name, load in zip(names, loads, strict=True) if load > IN_USE}
         for name, amps in zip(names, [] if block.amps is None else block.amps.tolist(), strict=False):
@@ -119,9 +132,9 @@ class Thrust(Part):
             share=percent(abs(share)), others=" and ".join(it for it in involved if it != name)
         )
         if name == TOGETHER and len(involved) < len(names):
-            said = f"on each of {', '.join(involved)}, {said}"
+            said = f"each of {', '.join(involved)}{said.removeprefix('it')}"
         elif name == TOGETHER:
-            said = f"on every thruster, {said}"
+            said = f"every thruster{said.removeprefix('it')}"
         measured, expected = {"thrust_share": share}, {"thrust_share": 1.0}
         if verdict.current_share is not None:
             amps = sum(self.peak_amps.get(it, 0.0) for it in (involved if name == TOGETHER else [name]))
@@ -136,6 +149,7 @@ class Thrust(Part):
 
     def reset(self, alarm: Alarm, setting: Setting) -> None:
         subject = _subject(alarm, setting)
+        self.showings.pop(alarm.part or "", None)
         for each in (subject, *((index,) for index in subject if alarm.suspects)):
             setting.tracker.assume(each, None)
 
@@ -147,11 +161,10 @@ class Thrust(Part):
         self, name: str, verdict: Verdict, index: int, change: Change, block: Block, is_held: bool
     ) -> Verdict:
         """A fault is corroborated by two witnesses, or by outlasting another manoeuvre."""
-        belief, mode, commanded = block.belief, change.mode, block.commanded[HISTORY:].mean(axis=0)
-        label = max(verdict.probabilities, key=verdict.probabilities.__getitem__)
+        belief, commanded = block.belief, block.commanded[HISTORY:].mean(axis=0)
         case = self.cases.get(name)
         if case is None or verdict.chance < SET_APART or case.subject != change.subject:
-            case = self.cases[name] = Case(label, change.subject, block.time_s, commanded.tolist())
+            case = self.cases[name] = Case(change.subject, block.time_s, commanded.tolist())
         is_tried = np.abs(commanded[list(change.subject)]).max() > IN_USE and not is_held
         is_another = (
             block.time_s > case.since_s + MANOEUVRE_S and math.dist(commanded, case.commanded) > MANOEUVRE
@@ -164,11 +177,23 @@ class Thrust(Part):
         )
         if verdict.chance < SET_APART:
             return verdict
-        share, current = verdict.estimate or 0.0, verdict.current_share
+        share, current, showings = verdict.estimate or 0.0, verdict.current_share, self.showings[name]
+        label = max(showings, key=lambda it: showings[it].weight)
         return verdict._replace(
-            estimate=_near(share, mode.share),
-            current_share=None if current is None else max(_near(current, mode.current), 0.0),
+            probabilities={label: verdict.chance},
+            estimate=_near(share, showings[label].share),
+            current_share=None if current is None else max(_near(current, showings[label].current), 0.0),
         )
+
+    def _remember(self, faults: dict[str, dict[str, float]], modes: dict[tuple[str, str], Mode]) -> None:
+        for showings in self.showings.values():
+            for each in showings.values():
+                each.weight *= 1 - BLOCK_S / LABEL_S
+        for (name, label), mode in modes.items():
+            if sum(faults[name].values()) >= SET_APART:
+                showings, chance = self.showings.setdefault(name, {}), faults[name][label]
+                weight = showings[label].weight if label in showings else 0.0
+                showings[label] = Showing(weight + chance, mode.share, mode.current)
 
     def _either(self, found: dict[str, Verdict]) -> Verdict | None:
         """Two thrusters of which one has surely failed, once waiting has not told which."""
