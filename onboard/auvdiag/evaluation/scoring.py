@@ -13,13 +13,11 @@ from auvdiag.learn.injection import DEADLINE_S, Injection, first_use_s
 from auvdiag.learn.labels import IGNORE, Span, refuse_late
 from auvdiag.learn.logs import Log, Outline, within
 from auvdiag.messages import SEVERITIES
+from auvdiag.vehicle.faults import FAULTS
 
 # The published share of thrust is read this long after the alarm, or at the log's end.
 SIZE_AFTER_S = 30.0
-THRUSTER_LABELS = (
-    *("no_thrust", "weak_thrust", "fouled", "reversed"),
-    *("stuck_on", "intermittent", "one_way", "no_start", "swapped"),
-)
+THRUSTER_LABELS = tuple(each.label.name for each in FAULTS if each.label and not each.part)
 # An alarm on one of these singles out no part of the vehicle.
 GROUPS = ("propulsion", "monitor", "autopilot", "link", "navigation", "clock", "vehicle")
 # The parts whose estimate is a share of healthy thrust start like this.

@@ -195,7 +195,7 @@ class Tracker:
         self._shares.bias.update(regressors, *present, found.value[PRESENT], weight)
 
     def _excused(self, in_air: Mask, is_tumbling: bool, leader: int) -> Mask:
-        """These could owe what they gain to the air, to a hold, or to the fault that has upset the vehicle."""
+        """These could owe what they gain to the air, to a hold, or to a fault that upset the vehicle."""
         hypotheses = self.hypotheses
         excused = hypotheses.is_loss & (hypotheses.changed @ in_air > 0)
         if in_air.all() and self._state.driven_steps * STEP_S > LAUNCH_S:
