@@ -11,15 +11,15 @@ from auvdiag.errors import AuvdiagError
 from auvdiag.estimation.store import Array
 from auvdiag.learn.parts.battery import learn_ohms
 from auvdiag.learn.parts.buoyancy import learn_buoyancy
-from auvdiag.learn.parts.noise import fit_noise
-from auvdiag.learn.parts.regression import LEAST_EFFECT, LEAST_S, Steps
+from auvdiag.learn.parts.noise import Unexplained, fit_noise
+from auvdiag.learn.parts.regression import LEAST_EFFECT, LEAST_S, Regression, Steps
 from auvdiag.learn.parts.responses import DRAW, THRUST, Fit, starts
 from auvdiag.vehicle import hull
 from auvdiag.vehicle.disturbance import ECHO, activity, curve_errors
 from auvdiag.vehicle.effectors.thruster import Curve, Thrusters
 from auvdiag.vehicle.grid import GAP, VALUE
 from auvdiag.vehicle.hull import AXES, COLUMN, COMMANDS, TERMS_OF, Axis
-from auvdiag.vehicle.parameters import Response, Vehicle
+from auvdiag.vehicle.parameters import Noise, Response, Vehicle
 from auvdiag.vehicle.prediction import Readings
 from auvdiag.vehicle.steps import HISTORY, STEP_ROWS, STEP_S, filtered, step_means
 
@@ -82,10 +82,9 @@ def learn(
     motion.settle()
     for _ in range(ROUNDS - 1):
         motion.refine()
-    fits = [motion, draw] if draw else [motion]
     parts = Vehicle(
         effectors=(structs.replace(steps.thrusters, thrust=motion.curve, current=(draw or motion).curve),),
-        responses=tuple(_response(fit, axis) for fit in fits for axis in fit.regressions),
+        responses=_responses([motion, draw] if draw else [motion]),
         buoyancy=learn_buoyancy(motion),
         battery_ohms=learn_ohms(rows),
     )
@@ -181,19 +180,32 @@ def _draw(steps: Steps) -> Fit | None:
     return draw if current.strengths().sum() > LEAST_EFFECT and np.median(current.effects) > 0 else None
 
 
-def _response(fit: Fit, axis: Axis) -> Response:
-    regression = fit.regressions[axis]
+def _responses(fits: list[Fit]) -> tuple[Response, ...]:
+    axes = [(fit, axis) for fit in fits for axis in fit.regressions]
+    noises = fit_noise([_unexplained(fit.regressions[axis]) for fit, axis in axes])
+    return tuple(_response(fit, axis, noise) for (fit, axis), noise in zip(axes, noises, strict=True))
+
+
+def _level(regression: Regression) -> float:
+    """Whitening all but hides a constant, so the regression leaves one."""
+    return float(np.median(regression.remainder[regression.usable]))
+
+
+def _unexplained(regression: Regression) -> Unexplained:
     efforts = np.pad(regression.efforts, ((0, 0), (ECHO + 1, 0), (0, 0)), "edge")
     # The first term is the constant.
     passive = regression.terms[..., 1:] @ regression.coefficients[regression.count + 1 :]
     causes = np.dstack(
         [activity(efforts * regression.effects), curve_errors(efforts, regression.effects), passive**2]
     )
+    remainder = np.where(regression.usable, regression.remainder - _level(regression), np.nan)
+    return Unexplained(remainder, causes, regression.scale)
+
+
+def _response(fit: Fit, axis: Axis, noise: Noise) -> Response:
+    regression = fit.regressions[axis]
     terms = dict(zip(TERMS_OF[axis], regression.coefficients[regression.count :].tolist(), strict=True))
-    # Whitening all but hides a constant.
-    level = float(np.median(regression.remainder[regression.usable]))
-    terms["one"] += level
-    noise = fit_noise(regression.remainder - level, causes, regression.usable, regression.scale)
+    terms["one"] += _level(regression)
     strongest = np.abs(regression.efforts[regression.usable]).max(axis=-1)
     return Response(
         axis=axis,
