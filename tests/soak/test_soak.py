@@ -20,6 +20,7 @@ from auvdiag.decode.wire import MessageDecoder, encode
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.errors import MalformedError
 from auvdiag.events import NavSample, Tick, VibPacket
+from auvdiag.messages import SEVERITIES
 from auvdiag.recordings.flight.layout import MCAP_MARK
 from auvdiag.recordings.flight.segment import Segment
 from auvdiag.replay.segments import restore
@@ -95,11 +96,20 @@ def test_spoiled_packets_crash_nothing_and_the_next_good_one_is_read(make, tmp_p
     assert missed <= (trials // 2**17 if make is mavlink else 0)
 
 
+def supersedes(later, alarm):
+    """Each mission begins healthy, so a fault can end and return. The kill may cut off the news of that."""
+    as_grave = SEVERITIES.index(later.severity) >= SEVERITIES.index(alarm["severity"])
+    return later.source == alarm["source"] and later.returns > alarm["returns"] and as_grave
+
+
 def test_kill_9_at_random_loses_no_alarm_and_spoils_no_recording(folder):
     chance, announced, kills = random.Random(3), {}, 100 if FULL else 3
     for _ in range(kills):
         with daemon(folder, SIM + PORT) as live, Publisher(live.sensors, bind=False) as publisher:
-            assert announced.keys() <= live.alarms().keys()
+            standing = live.alarms()
+            for lost in announced.keys() - standing.keys():
+                alarm = announced.pop(lost)
+                assert any(supersedes(each, alarm) for each in standing.values()), lost
             for alarm_id in [each for each in announced if chance.random() < 0.7]:
                 live.controller.ack(alarm_id, reset=True)
                 del announced[alarm_id]
