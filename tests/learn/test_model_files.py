@@ -26,7 +26,8 @@ def test_weights_in_another_file_are_refused(tmp_path, monkeypatch, as_constant)
 
 def test_deeply_nested_metadata_is_refused():
     graph = onnx.load(BUILTIN / "haizhe.onnx")
-    helper.set_model_props(graph, {"auvdiag": '{"format": 1, "origin": ' + "[" * 100_000})
+    # Since Python 3.14, only the size of the stack limits the depth.
+    helper.set_model_props(graph, {"auvdiag": '{"format": 1, "origin": ' + "[" * 5_000_000})
     with pytest.raises(FileError, match="bad metadata: it is nested too deeply"):
         Model(graph.SerializeToString())
 
