@@ -26,6 +26,11 @@ def baseline(*arguments):
     return CliRunner().invoke(cli, ["baseline", *arguments])
 
 
+def without_commands(*arguments):
+    """With no parts to learn and no self-test, which the choice of files and times has no bearing on."""
+    return baseline(*map(str, arguments), *(f"--ignore=pwm{number}" for number in range(1, 5)))
+
+
 def test_a_folder_becomes_a_model_with_no_training_library(folder, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "auvdiag", "baseline", folder / "dives" / "normal"]
     done = subprocess.run(
@@ -38,16 +43,11 @@ def test_a_folder_becomes_a_model_with_no_training_library(folder, tmp_path):
 
 
 def test_time_that_labels_call_faulty_is_left_out(folder, tmp_path):
-    assert (
-        "from 87 s in 2 recordings"
-        in baseline(str(folder / "dives"), "--out", str(tmp_path / "m.onnx")).output
-    )
+    out = tmp_path / "m.onnx"
+    assert "from 87 s in 2 recordings" in without_commands(folder / "dives", "--out", out).output
     shutil.copytree(folder / "dives" / "normal", tmp_path / "logs")
     (tmp_path / "labels.csv").write_text("file,from_s,to_s,label\nnormal_000.csv,20,30,ignore\n")
-    assert (
-        "from 77 s in 2 recordings"
-        in baseline(str(tmp_path / "logs"), "--out", str(tmp_path / "m.onnx")).output
-    )
+    assert "from 77 s in 2 recordings" in baseline(str(tmp_path / "logs"), "--out", str(out)).output
 
 
 def test_a_fault_that_begins_after_the_recording_ends_is_refused_unless_to_cut_it_off(folder, tmp_path):
@@ -55,7 +55,7 @@ def test_a_fault_that_begins_after_the_recording_ends_is_refused_unless_to_cut_i
     (tmp_path / "labels.csv").write_text("file,from_s,label\nnormal_000.csv,50,leak\n")
     error = baseline(logs, "--out", str(tmp_path / "m.onnx")).exception
     assert "leak begins at 50 s, but normal_000.csv ends after 4" in str(error)
-    assert baseline(logs, "--to", "40", "--out", str(tmp_path / "m.onnx")).exit_code == 0
+    assert without_commands(logs, "--to", 40, "--out", tmp_path / "m.onnx").exit_code == 0
 
 
 def test_navigation_is_learnt_with_no_temporary_file_and_beside_notes(folder, tmp_path, monkeypatch):
@@ -69,7 +69,14 @@ def test_a_model_of_another_kind_is_replaced_only_by_force(folder, tmp_path):
     out = shutil.copy(BUILTIN / "haizhe.onnx", tmp_path)
     assert "--force" in str(baseline(str(folder / "dives"), "--out", out).exception)
     assert load_model(out).card.role == "classifier"
-    assert baseline(str(folder / "dives"), "--out", out, "--force").exit_code == 0
+    assert without_commands(folder / "dives", "--out", out, "--force").exit_code == 0
+    assert load_model(out).card.role == "baseline"
+
+
+def test_a_name_that_is_taken_is_refused_before_any_learning(folder, tmp_path):
+    out = shutil.copy(BUILTIN / "haizhe.onnx", tmp_path)
+    too_little = baseline(str(folder / "dives"), "--to", "20", "--out", out)
+    assert "--force" in str(too_little.exception)
 
 
 def test_kind_chooses_between_mixed_recordings(folder, monkeypatch):

@@ -1,5 +1,6 @@
 """`auvdiag baseline`: a model of normal from healthy recordings alone."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,12 +48,12 @@ def command(
     """
     from auvdiag.learn.description import describe_baseline
     from auvdiag.learn.sources import learn_files
-    from auvdiag.models.save import check_writable, save_model
+    from auvdiag.models.save import check_replaceable, save_model
 
     if out.suffix.lower() != ".onnx":
         raise FileError(out, "a model's name must end in .onnx")
-    check_writable(out.parent)
-    model = learn_files(files, options, out.stem, kind, ignore)
+    check_out = partial(check_replaceable, out, role="baseline", force=force)
+    model = learn_files(files, options, out.stem, kind, ignore, check_kind=check_out)
     save_model(model, out, force)
     card = model.card
     count, seconds = card.origin["recordings"], card.origin["seconds"]

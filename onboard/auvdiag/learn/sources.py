@@ -28,8 +28,12 @@ def learn_files(
     kind: str | None = None,
     ignore: Collection[str] = (),
     condition: Callable[[Iterable[Event]], Iterable[Event]] = iter,
+    check_kind: Callable[[str], None] = lambda _: None,
 ) -> Model:
-    """Learns from the time that no label calls faulty. Without `kind`, the recordings must all be of one."""
+    """Learns from the time that no label calls faulty. Without `kind`, the recordings must all be of one.
+
+    `check_kind` is told the kind before the long work, and may refuse it by raising.
+    """
     healthy = _healthy_spans(named)
     identities = {path: recordings.identify(path, options) for path in healthy}
     pure = {found.kind: path for path, found in identities.items() if found.kind != "mission"}
@@ -42,6 +46,7 @@ def learn_files(
         raise FileError(named[0], f"it holds no {kind} data")
     if ignore and kind == "vibration":
         raise AuvdiagError("--ignore is for navigation channels, and these recordings hold vibration")
+    check_kind(kind)
     for note in dict.fromkeys(note for path in chosen for note in identities[path].notes):
         logging.getLogger(__name__).warning(printable(note, 2000))
     # On a vehicle, a temporary file would take its room from the recorder. Vibration is too large for memory.
