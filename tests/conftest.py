@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -5,7 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from auvdiag.commands import GC_ALLOCATIONS
+
+# As the command line sets them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(GC_ALLOCATIONS)
+# Otherwise each of the hundreds of processes that the tests start compiles the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
