@@ -100,3 +100,38 @@ def test_hours_of_warming_are_no_leak_however_much_of_it_a_thermometer_feels(fel
 
 def test_the_squeeze_of_a_long_descent_is_no_seep():
     assert played(3000, lambda t: {"hull_pressure": 800 + t / 40, "depth": t / 4}, period_s=4).changes == []
+
+
+def diving(up_s, hull):
+    """Half an hour down and `up_s` at the surface, in turn. `hull` takes t and the seconds into each."""
+
+    def readings(t):
+        into_s = t % (1800 + up_s)
+        depth = max(0.05, min(10.0, into_s / 4, (1800 - into_s) / 4))
+        return {"depth": depth} | hull(t, min(into_s, 1800), max(0.0, into_s - 1800))
+
+    return readings
+
+
+@pytest.mark.parametrize("start_hpa", [800, 1013, 1060])
+@pytest.mark.parametrize("up_s", [120, 900])
+def test_a_seep_adds_up_over_dives(start_hpa, up_s):
+    seeping = diving(up_s, lambda t, down_s, _: {"hull_pressure": start_hpa + t / 60})
+    assert played(2 * (1800 + up_s), seeping, period_s=4).raised == LEAK
+
+
+# Each dive warms the air by a little less than is allowed, and the thermometer feels none of it.
+BETWEEN_DIVES = {
+    "cooled": lambda t, down_s, up_s: 1050 + down_s / 45 - up_s / 15,
+    "vented": lambda t, down_s, up_s: 1013 + down_s / 45 * (up_s < 200),
+    "opened and pumped down less": lambda t, down_s, up_s: (
+        1013 if 200 < up_s < 400 else 700 + 35 * ((t + 200) // 2400) + down_s / 60 * (up_s < 300)
+    ),
+    "in the sun": lambda t, down_s, up_s: 900 + min(t, 1800) / 45 + min(max(0, t - 1900) / 10, 40),
+}
+
+
+@pytest.mark.parametrize("name", BETWEEN_DIVES)
+def test_what_happens_to_a_hull_between_dives_adds_up_to_no_leak(name):
+    readings = diving(600, lambda *times: {"hull_pressure": BETWEEN_DIVES[name](*times)})
+    assert played(3 * 2400, readings, period_s=4).changes == []

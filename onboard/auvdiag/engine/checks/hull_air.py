@@ -2,7 +2,7 @@
 
 import math
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from auvdiag.channels import HPA_PER_M, SURFACE_M, ZERO_CELSIUS_K
 from auvdiag.engine.checks.view import CheckView
@@ -65,6 +65,10 @@ class Rise(Struct):
         self.read_hpa = min(self.read_hpa, most_hpa)
         self.unexplained_hpa = min(self.unexplained_hpa, most_hpa)
 
+    def lower_to(self, other: "Rise") -> None:
+        self.read_hpa = min(self.read_hpa, other.read_hpa)
+        self.unexplained_hpa = min(self.unexplained_hpa, other.unexplained_hpa)
+
 
 class HullAir(Struct):
     pressures: list[float] = []
@@ -74,6 +78,8 @@ class HullAir(Struct):
     # The rise beyond what may drift each second, and the whole rise.
     fast: Rise = field(default_factory=Rise)
     slow: Rise = field(default_factory=Rise)
+    # While no water can get in, the slow rise as it would have gone on. Only its falls count.
+    dry: Rise | None = None
     # What the thrusters' power may have added, and whether a thermometer has watched all of the slow rise.
     heat_hpa: float = 0.0
     measured: bool = True
@@ -91,7 +97,7 @@ class HullAir(Struct):
         self.fast.cap(0.0)
         self.slow.cap(0.0)
 
-    def follow(self, view: CheckView, reading: float, leaking: bool) -> None:
+    def follow(self, view: CheckView, reading: float, wet: bool, leaking: bool) -> None:
         """Once it is `leaking`, neither heat nor depth excuses a rise, so that neither clears the alarm."""
         read_s = view.tracks["hull_pressure"].read_s
         if self.last and read_s <= self.last[0]:
@@ -104,10 +110,10 @@ class HullAir(Struct):
         self.pressures = [*self.pressures[1 - READINGS :], reading]
         now = read_s, _median(self.pressures), _median(self.temperatures) if self.temperatures else None
         if self.last and len(self.pressures) == READINGS:
-            self._add(view, self.last, now, leaking)
+            self._add(view, self.last, now, wet, leaking)
         self.last = now
 
-    def _add(self, view: CheckView, then: Reading, now: Reading, leaking: bool) -> None:
+    def _add(self, view: CheckView, then: Reading, now: Reading, wet: bool, leaking: bool) -> None:
         (then_s, then_hpa, then_celsius), (read_s, pressure, celsius) = then, now
         context, depth_m = view.context, view.latest("depth") or 0.0
         seconds, change = read_s - then_s, pressure - then_hpa
@@ -119,7 +125,15 @@ class HullAir(Struct):
             drift = DRIFT_HPA_S * seconds
         heating = (HEAT_HPA * _power(view) - self.heat_hpa) * -math.expm1(-seconds / HEAT_S)
         self.heat_hpa += heating
-        if not leaking and self.fast.hpa < STEADY_HPA and _keeps_water_out(view, pressure):
+        kept_out = not leaking and self.fast.hpa < STEADY_HPA and _keeps_water_out(view, pressure)
+        self.dry = (self.dry or structs.replace(self.slow)) if kept_out or not wet else None
+        (self.dry or self.slow).add(change, change - warming, then_s, depth_m)
+        if self.dry:
+            self.slow.lower_to(self.dry)
+            # A vacuum has been let go, so this is other air.
+            if self.dry.hpa - self.slow.hpa > DRIFT_SHARE * pressure:
+                self.slow.cap(0.0)
+        if kept_out:
             self.fast.cap(0.0)
             return
         # The thermometer shows part of the same heat, so either may explain a rise, but they do not add up.
@@ -127,7 +141,6 @@ class HullAir(Struct):
         self.fast.add(change - allowed, change - drift - warming, then_s, depth_m)
         # Capped, so that it drains in minutes once the rise has ended.
         self.fast.cap(2 * RISE_HPA + self.fast.squeeze_hpa)
-        self.slow.add(change, change - warming, then_s, depth_m)
         unsure = not (context.in_water or context.armed or context.deepest_m > SURFACE_M)
         if unsure and change > VENTING_HPA_S * seconds:
             self.forget()

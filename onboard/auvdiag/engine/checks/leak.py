@@ -29,7 +29,7 @@ class Leak(Struct):
         standing = view.standing("hull", "leak")
         watched = pressure is not None and self._is_in_water(view)
         if pressure is not None:
-            self.air.follow(view, pressure, leaking=bool(standing))
+            self.air.follow(view, pressure, wet=watched, leaking=bool(standing))
         if is_wet(probe):
             yield PROBE._replace(channels=() if standing else ("leak",))
         elif watched and pressure and (rise := self.air.excess()):
@@ -55,7 +55,7 @@ class Leak(Struct):
         context = view.context
         if context.in_water or context.diving:
             if self.wet_until_s is None:
-                self.air.forget()
+                self.air.fast.cap(0.0)
             self.wet_until_s = view.time_s + STILL_WET_S
         elif context.armed is False or view.time_s > (self.wet_until_s or 0.0):
             self.wet_until_s = None
