@@ -72,6 +72,28 @@ def test_a_motor_that_runs_while_disarmed_is_a_warning_and_lights_are_not(offset
     assert rig.run(10, drawing(offset), armed=False).standing == {}
 
 
+@pytest.mark.parametrize("offset", OFFSETS_A)
+@pytest.mark.parametrize("low_s", [4, 60])
+def test_a_current_that_comes_back_from_a_charger_or_a_drop_out_is_no_motor(offset, low_s):
+    rig = bare().run(2, drawing(offset), armed=True).run(10, drawing(offset), armed=False)
+    rig.run(low_s, drawing(offset - 12), armed=False).run(10, drawing(offset), armed=False)
+    assert rig.changes == []
+    assert rig.engine.state.context.resting_current_a == pytest.approx(offset, abs=0.2)
+    assert rig.run(10, drawing(offset + 12), armed=False).raised == [("power", "runs_disarmed")]
+
+
+def test_a_vehicle_that_starts_on_its_charger_may_be_unplugged():
+    rig = bare().run(20, drawing(-12), armed=False).run(20, drawing(0.6), armed=False)
+    assert rig.changes == []
+    assert rig.run(10, drawing(12), armed=False).raised == [("power", "runs_disarmed")]
+
+
+def test_the_current_of_motors_that_are_stopping_is_no_rest():
+    rig = bare().run(10, drawing(30), armed=True, pwm1=1800.0).run(2, drawing(30), armed=False, pwm1=1500.0)
+    rig.run(10, drawing(1), armed=False, pwm1=1500.0).run(10, drawing(16), armed=False, pwm1=1500.0)
+    assert rig.raised == [("power", "runs_disarmed")]
+
+
 def test_a_reset_accepts_a_heavy_payload():
     rig = bare().run(10, drawing(1), armed=False).run(10, drawing(16), armed=False)
     rig.control("ack", "power-1", reset=True)

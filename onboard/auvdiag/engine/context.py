@@ -25,6 +25,10 @@ CURRENT_EVERY_S = 0.5
 RESTING_GAIN = 0.05
 # More than lights and a payload switch on at once. Four of a BlueROV2's lights draw 4 A.
 MOTOR_A = 10.0
+# The electronics' own draw, and so how far from an earlier rest the next may be.
+ELECTRONICS_A = 3.0
+# Longer than motors take to stop, and than a sensor's filter takes to show it.
+SPIN_DOWN_S = 5.0
 
 
 class Context(Struct):
@@ -52,6 +56,10 @@ class Context(Struct):
     # What the current reads with the motors stopped: the sensor's offset, which may be anything, and the
     # electronics. Until they have been seen stopped, the least that it has read.
     resting_current_a: float | None = None
+    # The most that it has rested at. A charger, or a sensor that drops out, takes it lower for a while.
+    highest_rest_a: float | None = None
+    was_armed: bool = False
+    stopped_s: float | None = None
     currents_a: list[float] = []
     current_looked_s: float = 0.0
 
@@ -76,6 +84,12 @@ class Context(Struct):
         if current_a is None or self.resting_current_a is None:
             return None
         return current_a - self.resting_current_a
+
+    def may_rest_at(self, current_a: float) -> bool:
+        """Whether so much has been read at rest. Before any arming, less than zero may be a charger's."""
+        if self.highest_rest_a is not None and current_a <= self.highest_rest_a + ELECTRONICS_A:
+            return True
+        return not self.was_armed and abs(current_a) <= ELECTRONICS_A
 
     def update(self, tracks: dict[str, Track]) -> None:
         """A failed channel says nothing, so its last reading cannot put the monitors to sleep."""
@@ -112,6 +126,11 @@ class Context(Struct):
 
     def _follow_resting_current(self, track: Track) -> None:
         live, self.current_looked_s = track.changed_s > self.current_looked_s, track.read_s
+        self.was_armed = self.was_armed or bool(self.armed)
+        if self.thrusting is not False:
+            self.stopped_s = None
+        elif self.stopped_s is None:
+            self.stopped_s = track.read_s
         # A sensor may read zero until it has started.
         if track.value is None or "current" in self.failed or not (track.value or track.varied):
             return
@@ -120,9 +139,15 @@ class Context(Struct):
             return
         amps, resting = median(self.currents_a), self.resting_current_a
         if resting is None or amps < resting:
-            self.resting_current_a = amps
-        elif live and self.thrusting is False and amps - resting < MOTOR_A:
-            self.resting_current_a = resting + RESTING_GAIN * (amps - resting)
+            resting = amps
+        elif self.thrusting is False and amps - resting >= MOTOR_A:
+            resting = amps if all(map(self.may_rest_at, self.currents_a)) else resting
+        elif self.thrusting is False and live:
+            resting += RESTING_GAIN * (amps - resting)
+        self.resting_current_a = resting
+        settled = self.stopped_s is not None and track.read_s - self.stopped_s >= SPIN_DOWN_S
+        if settled and (self.highest_rest_a is None or resting > self.highest_rest_a):
+            self.highest_rest_a = resting
 
     def outside(self, card: Card) -> Reason | None:
         """Why a model cannot judge now, having learnt only in another context."""

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from auvdiag.engine.checks.view import CheckView
-from auvdiag.engine.context import MOTOR_A
+from auvdiag.engine.context import MOTOR_A, SPIN_DOWN_S
 from auvdiag.engine.findings import Finding, Outcome, Recovery
 from auvdiag.messages import Alarm
 
 LABEL = "runs_disarmed"
 ADVICE = "Keep hands clear of the thrusters and cut the power. A motor is running, or there is a short."
-# Longer than motors take to stop, and than a sensor's filter takes to show it.
-FOR_S = 5.0
 
 
 class RunsDisarmed(Struct):
@@ -26,10 +24,12 @@ class RunsDisarmed(Struct):
         if amps is None or load_a is None or view.context.armed is not False:
             return
         self.load_a = load_a
-        if load_a - self.accepted_a >= MOTOR_A:
+        if load_a - self.accepted_a >= MOTOR_A and not view.context.may_rest_at(amps):
             said = f"the vehicle is disarmed, yet draws {load_a:.0f} A more than at rest"
-            found = Finding("power", LABEL, "warning", said, ADVICE, "propulsion", ("current",), for_s=FOR_S)
-            yield found._replace(measured={"current": amps}, expected={"current": amps - load_a})
+            found = Finding("power", LABEL, "warning", said, ADVICE, "propulsion", ("current",))
+            yield found._replace(
+                for_s=SPIN_DOWN_S, measured={"current": amps}, expected={"current": amps - load_a}
+            )
         elif load_a < MOTOR_A / 2:
             self.accepted_a = 0.0
             # After a restart the motor may be part of the resting current, so the alarm has the last word.
