@@ -106,6 +106,19 @@ def test_a_current_is_read_whatever_its_offset_unless_nothing_is_wired(millivolt
     assert series(enumerate(frames), "current") == expected
 
 
+@pytest.mark.parametrize(
+    ("millivolts", "expected"),
+    [
+        ([433, 0, 16_000], [16]),
+        ([16_000, 300, 16_000, 0, 15_000], [16, 0.3, 16, 0, 15]),
+        ([16_000, 65_535, 433, 433, 433], [16, 0.433]),
+    ],
+)
+def test_a_voltages_fall_to_nothing_is_read_and_an_unwired_input_is_not(millivolts, expected):
+    frames = [frame("SYS_STATUS", voltage_battery=each, current_battery=-1) for each in millivolts]
+    assert series(enumerate(frames), "voltage") == expected
+
+
 def step(n):
     """The messages of one step at 10 Hz. Each reading tells the step's number."""
     ms = 50_000 + 100 * n

@@ -260,3 +260,8 @@ def test_a_tumble_through_the_vertical_between_two_checks_is_no_step(over_s):
 
 def test_a_turn_during_a_silence_is_no_step():
     assert bare().run(10, steering(lambda t: 0)).wait(3).run(10, steering(lambda t: 120)).changes == []
+
+
+def test_a_flicker_to_nothing_is_not_also_an_unwired_input():
+    rig = bare(sensors=Sensors(low_voltage=11)).run(40, battery(lambda t: 0.3 * (t > 16 and t % 6 > 4)))
+    assert rig.raised == [("sensor.battery", "flickering")]

@@ -40,12 +40,15 @@ class Battery:
     does. So it is a reading once there is a power module, which shows in the voltage, or once it moves."""
 
     def __init__(self) -> None:
-        self._has_current = False
+        self._has_current = self._had_voltage = False
         self._first_a = math.nan
 
     def readings(self, volts: float, amps: float) -> Values:
-        """Either is NaN where the autopilot does not measure it."""
-        values: Values = {"voltage": volts} if volts >= MIN_WIRED_V else {}
+        """Either is NaN where the autopilot does not measure it. A voltage's fall to nothing is a reading,
+        so that a bad contact shows. One that stays there is unwired, and goes stale."""
+        values: Values = {}
+        if volts >= MIN_WIRED_V or (self._had_voltage and volts < MIN_WIRED_V):
+            values["voltage"], self._had_voltage = volts, volts >= MIN_WIRED_V
         if math.isnan(amps):
             return values
         if not self._has_current:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from auvdiag.engine.checks.never_seen import UNWIRED_V
+from auvdiag.engine.checks.never_seen import DIP_S, UNWIRED_V
 from auvdiag.engine.checks.view import SUSPECT, CheckView, SensorFault
 from auvdiag.engine.findings import Outcome, Recovery
 from auvdiag.messages import Alarm
@@ -14,8 +14,6 @@ FLICKERING = SensorFault("flickering", "warning", ADVICE, distrust="wrong")
 # Shares of its level. Full throttle takes a real battery to 0.65, and a dip ends above the second.
 COLLAPSED = 0.5
 RESTORED = 0.8
-# A longer collapse is a switch that was turned off, or a change of battery.
-DIP_S = 5.0
 # So many dips within this time.
 DIPS = 3
 WITHIN_S = 60.0

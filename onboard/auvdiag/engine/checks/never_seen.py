@@ -12,6 +12,8 @@ from auvdiag.settings import Settings
 NEVER_SEEN = SensorFault("never_seen", "warning", "Check the sensor's cable and its driver.")
 # An unwired battery input reads a fraction of a volt.
 UNWIRED_V = 2.0
+# A voltage that collapses for less than this has a bad contact. For longer, it is switched off or unwired.
+DIP_S = 5.0
 
 
 def relied_on(settings: Settings) -> dict[str, str]:
@@ -36,11 +38,12 @@ class NeverSeen(Struct):
     def run(self, view: CheckView) -> Iterator[Outcome]:
         absent = set()
         for name, key in relied_on(view.settings).items():
-            track = view.tracks.get(name)
+            track, for_s = view.tracks.get(name), 0.0
             if track is None:
                 said = f"{name} has never been read"
             elif name == "voltage" and track.value is not None and _is_unwired(view):
                 said = f"voltage reads {track.value:.1f} V, as an unwired input does"
+                for_s = DIP_S if track.varied else 0.0
             elif _is_dead(name, view) and view.context.under_way:
                 said = f"{name} has read nothing but zero"
             else:
@@ -48,7 +51,7 @@ class NeverSeen(Struct):
             absent.add(name)
             if view.time_s >= view.limits.startup_grace_s:
                 said += "" if key == "expect" else f", so {key} cannot be checked"
-                yield NEVER_SEEN.on(name, said, 0.0 if track else view.time_s)
+                yield NEVER_SEEN.on(name, said, 0.0 if track else view.time_s)._replace(for_s=for_s)
         for name, alarm in view.alarmed("never_seen"):
             if name not in absent and not (name in view.tracks and _is_dead(name, view)):
                 yield Recovery(alarm, name)
