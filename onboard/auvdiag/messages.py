@@ -29,7 +29,7 @@ class Diagnosis(Published, kw_only=True):
     risk: float | None = None
     filled: float = 0.0
     reason: str | None = None
-    # Set when there is no verdict, except in recordings of formats 1 and 2. Later versions may add codes.
+    # Set when there is no verdict. Recordings made by 0.2.0 or earlier lack it. Later versions may add codes.
     reason_code: str | None = None
     input_seq: int | None = None
     model: str
