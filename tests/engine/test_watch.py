@@ -270,3 +270,15 @@ def test_with_vibration_alone_a_setting_that_needs_navigation_data_says_that_it_
     messages = [each for _, said in offline.run(spin(17, seed=1), setup) for each in said]
     (alarm,) = [body for topic, body in messages if topic == "alarm"]
     assert (alarm.source, f"so {key} cannot be checked" in alarm.text) == ("input.nav", True)
+
+
+@pytest.mark.parametrize(("left", "judged_s"), [((), 15), (("depth",), 60)])
+def test_the_checks_judge_nothing_once_only_heartbeats_are_left(left, judged_s):
+    def rest(t):
+        return {"armed": 1.0} | {name: swimming(t)[name] for name in left}
+
+    samples = [replace(e, values=e.values | {"armed": 1.0} if e.t < 10 else rest(e.t)) for e in dive(60)]
+    rig = played(samples, Rig(navigation=Navigation()))
+    status = rig.on("status")[-1].streams["nav"]
+    assert (status.judged_s, status.under_way_s) == pytest.approx((judged_s, 60), abs=2)
+    assert rig.raised == [("sensor.link", "stale")]

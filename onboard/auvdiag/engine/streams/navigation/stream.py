@@ -1,6 +1,6 @@
 """The navigation stream: samples from any number of senders, through checks and windows, to monitors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from msgspec import Struct, field, structs
 
@@ -23,7 +23,8 @@ from auvdiag.engine.streams.presence import LEAPING_PACKETS, Presence
 from auvdiag.engine.streams.sequence import Arrival, Sender
 from auvdiag.events import AutopilotReport, NavSample
 from auvdiag.messages import Alarm, ChannelStatus
-from auvdiag.vehicle.parameters import Wiring
+from auvdiag.vehicle.hull import SENSOR_OF
+from auvdiag.vehicle.parameters import Vehicle, Wiring
 
 # So many readings of a depth of zero are a wait at the surface: minutes, for a glider.
 AFLOAT_READINGS = 100
@@ -136,12 +137,14 @@ class NavigationStream:
 
     def obstacle(self) -> Reason | None:
         tracks = self.state.screen.tracks
-        if tracks and len(tracks) <= len(SWITCHES) and tracks.keys() <= SWITCHES:
+        if (tracks and len(tracks) <= len(SWITCHES) and tracks.keys() <= SWITCHES) or self._sensors_stopped():
             said = "only heartbeats arrive, with no sensor readings: set the autopilot's stream rates"
             return Reason("no_readings", said)
         return self.presence.disorder(self.senders())
 
     def is_explained(self, monitor: Monitor | None) -> bool:
+        if "stale" in self.state.problems.values() and self._sensors_stopped():
+            return True
         card = monitor.card if monitor else None
         channels = (*card.channels, *(card.parts.channels if card.parts else ())) if card else ()
         needed = self.context.failed.keys() & channels
@@ -172,6 +175,22 @@ class NavigationStream:
             rate_hz = round(1 / track.rate.period_s, 2) if track.rate and track.rate.period_s else None
             channels[name] = ChannelStatus(state, rate_hz, track.set_aside)
         return channels
+
+    def _sensors_stopped(self) -> bool:
+        """Whether some sensor is stale, and since then only heartbeats have come."""
+        stale, tracks = self.state.checks.stale, self.state.screen.tracks
+        if not stale.seen_s:
+            return False
+        sensors = {name: track for name, track in tracks.items() if name not in SWITCHES}
+        stopped_s = [track.seen_s for name, track in sensors.items() if stale.holds(name, track.seen_s)]
+        if not stopped_s:
+            return False
+        silent_from_s = self.state.timeline.now_s - self._limits.alarm_after_s
+        return all(
+            stale.holds(name, track.seen_s)
+            or track.seen_s < min(silent_from_s, max(stopped_s) + track.doubt_s)
+            for name, track in sensors.items()
+        )
 
     def _route(self) -> None:
         """What the models do not know of their wiring is stored, so that a change counts after a restart."""
@@ -214,11 +233,14 @@ class NavigationStream:
     def _tell_blindness(self, outcome: Outcome) -> Outcome:
         if not (isinstance(outcome, Finding) and outcome.distrust):
             return outcome
-        cards = (each.monitor.card for each in self.windowings)
-        of_parts = any(card.parts and outcome.channels[0] in card.parts.channels for card in cards)
-        if of_parts or any(each.stops_without(outcome.channels) for each in self.windowings):
-            return outcome._replace(advice=f"Diagnosis that needs it has stopped. {outcome.advice}")
-        return outcome
+        stopped = [each.monitor.source for each in self.windowings if each.stops_without(outcome.channels)]
+        for monitor in self.monitors[len(self.windowings) :]:
+            if (parts := monitor.card.parts) and _stops_parts(parts, outcome.channels, self.context.failed):
+                stopped.append(monitor.source)
+        if not stopped:
+            return outcome
+        which = "that needs it" if len(stopped) == len(self.monitors) else f"by {' and '.join(stopped)}"
+        return outcome._replace(advice=f"Diagnosis {which} has stopped. {outcome.advice}")
 
     def _check(self) -> None:
         state, context, view = self.state, self.context, self._view
@@ -252,3 +274,10 @@ class NavigationStream:
             windowing.discard(wrong)
         if lasted:
             self._around.alarms.apply(map(self._tell_blindness, lasted))
+
+
+def _stops_parts(parts: Vehicle, channels: Collection[str], failed: Collection[str]) -> bool:
+    """The parts model needs every command, and any one sensor of the motion that it has learnt."""
+    motion = {SENSOR_OF[axis] for axis in parts.axes if axis != "current"}
+    blind = not motion.isdisjoint(channels) and motion <= {*channels, *failed}
+    return blind or any(name in parts.commands for name in channels)
