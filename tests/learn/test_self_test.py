@@ -91,6 +91,12 @@ def test_a_model_that_cannot_be_tested_is_written_and_says_so():
     assert "FAILED: there is too little diving" in said and "10 Hz of thrust commands (now 3 Hz)" in said
 
 
+def test_a_model_is_the_same_without_its_report():
+    short = logs(short=healthy()[:800])
+    full, bare = (learn_baseline(short, report=report).card for report in (True, False))
+    assert full.self_test.seconds > 60 and bare == structs.replace(full, self_test=None)
+
+
 def test_less_data_or_a_higher_peak_means_more_caution():
     ample = caution_for(-9, 3 * 3600, 10)
     assert (

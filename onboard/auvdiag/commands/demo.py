@@ -98,7 +98,8 @@ def _learn(folder: Path) -> Path:
     told = f"Learning an eight-thruster vehicle from {LEARNING_S / 60:g} minutes of healthy diving."
     click.secho(f"{'':7}  >>> {told}", bold=True)
     write_csv(folder / "healthy.csv", rov.dive(LEARNING_S, seed=LEARNING_SEED))
-    save_model(learn_files([folder / "healthy.csv"], ReadOptions(), "vehicle"), folder / "vehicle.onnx")
+    model = learn_files([folder / "healthy.csv"], ReadOptions(), "vehicle", report=False)
+    save_model(model, folder / "vehicle.onnx")
     return folder
 
 

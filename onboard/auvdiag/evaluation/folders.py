@@ -53,9 +53,9 @@ def open_logs(folder: Path, options: ReadOptions) -> list[Log]:
 
 
 def learner_for(options: ReadOptions) -> Learner:
-    """What `auvdiag baseline` does by default."""
+    """What `auvdiag baseline` learns by default."""
     profile = options.loaded_profile()
-    return partial(learn_baseline, declared_commands=profile.commands if profile else ())
+    return partial(learn_baseline, declared_commands=profile.commands if profile else (), report=False)
 
 
 def trials_for(
@@ -78,4 +78,4 @@ def _given(graph: bytes, _: Condition) -> Model:
 
 
 def _learnt(folder: Path, options: ReadOptions, condition: Condition) -> Model:
-    return learn_files([folder], options, "baseline", condition=condition)
+    return learn_files([folder], options, "baseline", condition=condition, report=False)

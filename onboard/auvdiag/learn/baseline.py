@@ -9,7 +9,7 @@ from auvdiag.learn.anomaly.navigation import choose, learn_surveyed
 from auvdiag.learn.logs import Log
 from auvdiag.learn.selftest import faulty, strangers
 from auvdiag.learn.selftest.folds import CrossValidation
-from auvdiag.learn.selftest.outcome import conclude
+from auvdiag.learn.selftest.outcome import calibrate, conclude
 from auvdiag.learn.survey import Survey
 from auvdiag.models.model import Model
 from auvdiag.models.save import assemble
@@ -25,8 +25,12 @@ def learn_baseline(
     name: str = "baseline",
     ignore: Collection[str] = (),
     declared_commands: Collection[str] = (),
+    report: bool = True,
 ) -> Model:
-    """Stretches of one recording have one name, and are left out together."""
+    """Stretches of one recording have one name, and are left out together.
+
+    Without `report` the model diagnoses the same, but no faults are injected and its card has no self-test.
+    """
     unsound: dict[str, str] = {}
     rounds = 0
     while sound := [log for log in logs if log.name not in unsound]:
@@ -43,8 +47,9 @@ def learn_baseline(
             continue
         graph, card = learn_surveyed(survey, name, declared_commands)
         if validation and card.parts:
-            caution, outcome = conclude(validation)
-            card = replace(card, parts=replace(card.parts, caution=caution), self_test=outcome)
+            calibration = calibrate(validation)
+            outcome = conclude(validation, calibration) if report else None
+            card = replace(card, parts=replace(card.parts, caution=calibration.caution), self_test=outcome)
         return assemble(graph, replace(card, origin=card.origin | {"unsound": unsound}))
     listed = [f"{log}: {why}" for log, why in unsound.items()]
     more = [f"and {len(listed) - MAX_LISTED} more"] * (len(listed) > MAX_LISTED)

@@ -29,6 +29,7 @@ def learn_files(
     ignore: Collection[str] = (),
     condition: Callable[[Iterable[Event]], Iterable[Event]] = iter,
     check_kind: Callable[[str], None] = lambda _: None,
+    report: bool = True,
 ) -> Model:
     """Learns from the time that no label calls faulty. Without `kind`, the recordings must all be of one.
 
@@ -60,7 +61,7 @@ def learn_files(
     if kind == "vibration":
         return learn_vibration([log.events for log in logs], name, recordings.in_g(chosen, options))
     profile = options.loaded_profile()
-    return learn_baseline(logs, name, ignore, profile.commands if profile else ())
+    return learn_baseline(logs, name, ignore, profile.commands if profile else (), report)
 
 
 def _healthy_spans(named: Sequence[Path]) -> dict[Path, list[Span]]:

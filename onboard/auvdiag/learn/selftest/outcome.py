@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -29,9 +30,17 @@ CALM_ODDS, LEAST_S = -5.5, 60.0
 AMPLE_DIVES, AMPLE_S, AMPLE_HZ = 3, 600.0, 10.0
 
 
-def conclude(validation: CrossValidation) -> tuple[float, SelfTest]:
-    learnt = validation.survey.parts.whole
-    assert isinstance(learnt, Learnt)
+class Calibration(NamedTuple):
+    caution: float
+    # The diving that was judged.
+    seconds: float
+    dives: int
+    # The highest log odds in it, and what they were of.
+    peak: float
+    worst: str | None
+
+
+def calibrate(validation: CrossValidation) -> Calibration:
     folds = validation.folds
     judged = [(fold, each) for fold in folds for each in fold.hearings if each.judged_s]
     seconds, dives, apart = 0.0, 0, 0
@@ -41,9 +50,14 @@ def conclude(validation: CrossValidation) -> tuple[float, SelfTest]:
         seconds += sum(it.judged_s for _, it in own if validation.logs[it.piece.recording].name == name)
         dives, apart = dives + bool(own), apart + any(fold.is_whole for fold, _ in own)
     peak, worst = _peak(validation)
-    caution = caution_for(peak, seconds, apart)
-    catches = inject(validation, caution)
+    return Calibration(caution_for(peak, seconds, apart), seconds, dives, peak, worst)
 
+
+def conclude(validation: CrossValidation, calibration: Calibration) -> SelfTest:
+    learnt = validation.survey.parts.whole
+    assert isinstance(learnt, Learnt)
+    caution, seconds, dives, peak, worst = calibration
+    catches = inject(validation, caution)
     failures = list(_failures(learnt, catches, seconds))
     advice = list(_advice(validation, learnt, catches, seconds))
     if worst and peak > ALARM_ODDS:
@@ -53,7 +67,7 @@ def conclude(validation: CrossValidation) -> tuple[float, SelfTest]:
             f"it is slower for having suspected {worst}; if the vehicle was snagged or faulty there, "
             "mark that time `ignore` in labels.csv"
         )
-    return caution, SelfTest(
+    return SelfTest(
         passed=not failures,
         dives=dives,
         seconds=round(seconds),
