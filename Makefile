@@ -12,8 +12,9 @@ INSTALLED := .venv/dev.done
 demo: $(BASE)
 	$(AUVDIAG) demo
 
+# By default the files with the fewest tests run last, and the slowest of all is one of them.
 test: $(INSTALLED)
-	AUVDIAG_DATA=$(DATA) $(PYTHON) -m pytest -q -n 2 --dist loadfile
+	AUVDIAG_DATA=$(DATA) $(PYTHON) -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 # Installs from a wheel and from a git URL, outside the checkout and without TensorFlow.
 test-install: $(INSTALLED)
