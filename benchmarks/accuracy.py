@@ -86,7 +86,6 @@ def simulated(folder):
 REAL = {
     "bluerov/six": ("sea/bluerov/six", real_dives),
     "bluerov/eight": ("sea/bluerov/eight", real_dives),
-    # Its thruster 4 is dead throughout (model-labelled), so it is learnt as `baseline` then advises.
     "ardusub/robosub": ("ardusub/robosub_dive.tlog", partial(real_log, learnt_share=0.5)),
     "ardusub/pier": ("ardusub/pier_dive.BIN", partial(real_log, learnt_share=0.5)),
     "sea/finned": ("sea/finned/dive.csv", real_log),

@@ -34,7 +34,7 @@ ARG AUTHOR=auvdiag
 ARG EMAIL=""
 ARG README=""
 ARG WEBSITE=""
-LABEL version="0.2.0" \
+LABEL version="0.3.0" \
       type="tool" \
       tags='["diagnostics", "safety", "data-collection"]' \
       requirements="core >= 1.1" \
