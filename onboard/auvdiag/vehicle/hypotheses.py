@@ -14,6 +14,8 @@ from auvdiag.vehicle.steps import STEP_S
 
 # The log odds in a step that what has already happened to a subject turns out otherwise, or ends.
 REVISION = -6.0
+# Likewise, that an effector which runs by itself moves to another speed, as noise on its signal makes it.
+WANDER = -3.0
 # No change leads the present condition by more than this, so that its end is soon seen.
 MAX_LEAD = 40.0
 # The first hypothesis is that nothing has changed, and the last, which never wins, that no effector acts.
@@ -120,6 +122,8 @@ class Hypotheses:
         # The log odds of each transition, [to, from]; and the same while the current is not known.
         self.entries: Array = np.where(self.rivals, priors[:, None] + REVISION, NEVER)
         self.entries[switches] = np.log(np.broadcast_to(ending, switches.shape)[switches])
+        self.spreads = self._each(lambda it: it.mode.spread, 0.0)
+        self.entries[self.rivals & np.outer(self.spreads > 0, self.spreads > 0)] = WANDER
         self.entries[:, PRESENT], self.entries[PRESENT] = wary + onsets, -MAX_LEAD
         self.entries[INERT] = -np.inf
         np.fill_diagonal(self.entries, np.log1p(-ending))
@@ -132,6 +136,5 @@ class Hypotheses:
             lambda it: it.fault is SOUND or not (it.mode.gradual or it.subject in self._failed), True
         )
         self.is_sudden[:, PRESENT], self.is_sudden[PRESENT] = jumps, True
-        self.spreads = self._each(lambda it: it.mode.spread, 0.0)
         # Only its jump tells such a mode from a dead effector.
         self.is_sudden[self.spreads > 0] = True

@@ -30,12 +30,14 @@ DRAW_SD = 0.12
 UNMETERED, METERED = 8.0, 3.0
 # It may always count for what it does for a rival that the current would not show, less this.
 RIVAL = 3.0
+# Once the motion has counted this much against a change, the current alone cannot carry it.
+REFUTED = 5.0
 MOTION, CURRENT = range(2)
 # A change that something innocent may explain cannot rise above these log odds.
 EXCUSED = -4.0
 # While the vehicle may be held, the motion counts for this share, since the model of a hold is crude.
 HELD_TRUST = 0.7
-# At the surface, vertical effectors are judged only for this long under thrust after the launch.
+# Waves and hands move a vehicle at the surface, so there an effector is judged only in its first seconds of use.
 LAUNCH_S = 15.0
 # A change becomes the present condition once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
@@ -46,8 +48,6 @@ class TrackerState(Struct):
     # Among the possible changes.
     adopted: list[int] = []
     certain_steps: int = 0
-    # Steps in which some effector has been in use since the launch.
-    driven_steps: int = 0
 
 
 class Belief(NamedTuple):
@@ -74,6 +74,7 @@ class Tracker:
         self._shares = Shares(len(self.filters.jacobian), self._is_current, count, store)
         self._witness_of = np.array([~self._is_current, self._is_current], float).T
         self._witnesses = stored(store, "witnesses", (size, 2))
+        self._driven_s = stored(store, "driven_s", (count,))
         self._recent = stored(store, "recent", (axes, ECHO + 1 + steps, count))
         if is_new:
             state.adopted = []
@@ -102,7 +103,7 @@ class Tracker:
 
     def launch(self) -> None:
         """The vehicle may have been worked on, so what can be wrong from the start has its odds again."""
-        self._state.driven_steps = 0
+        self._driven_s[:] = 0.0
         self._adopt(self._state.adopted, PRESENT)
         self._bank.restart(self.hypotheses.at_launch)
 
@@ -147,7 +148,7 @@ class Tracker:
                 added = Variances(white[at], fading[at], levels[at] + self._transit(entries))
                 self._weigh(residuals[at], predicted[at], added, regressors[at], has_current)
         in_use = np.abs(efforts[0, -1, 0]) > IN_USE
-        self._state.driven_steps += steps * bool(in_use.any())
+        self._driven_s += steps * STEP_S * in_use
         self._bank.weigh(-steps * DRIFT * (hypotheses.changed @ in_use > 0))
         if (excused := self._excused(in_air, is_tumbling, int(before.argmax()))).any():
             self._bank.weigh(np.minimum(np.maximum(before, EXCUSED) - self._leads(), 0) * excused)
@@ -195,12 +196,13 @@ class Tracker:
         self._shares.bias.update(regressors, *present, found.value[PRESENT], weight)
 
     def _excused(self, in_air: Mask, is_tumbling: bool, leader: int) -> Mask:
-        """These could owe what they gain to the air, to a hold, or to a fault that upset the vehicle."""
+        """These could owe their gains to the air, a hold, another load, or a fault that upset the vehicle."""
         hypotheses = self.hypotheses
         excused = hypotheses.is_loss & (hypotheses.changed @ in_air > 0)
-        if in_air.all() and self._state.driven_steps * STEP_S > LAUNCH_S:
-            excused |= hypotheses.changed @ self._vehicle.is_vertical > 0
+        if in_air.all():
+            excused |= hypotheses.changed @ (self._driven_s > LAUNCH_S) > 0
         excused |= hypotheses.is_slight & self.is_held
+        excused |= self._witnesses[:, MOTION] < -REFUTED
         if is_tumbling and any(change.fault.label for change in hypotheses.conditions[leader]):
             excused |= ~hypotheses.rivals[leader]
         return np.asarray(excused)

@@ -11,9 +11,10 @@ def groups(vehicle: Vehicle, own: Subject) -> list[Subject]:
     return [group for group in dict.fromkeys(found) if len(group) > 1]
 
 
+# These are rare, and a model that was learnt on gentler flying errs in just this way.
 SEVERAL_WEAK = WEAK_THRUST._replace(
-    modes=(Mode(0.5, 0.4, 0.05), Mode(0.3, 0.2, 0.02)), subjects=groups, part="propulsion", needs_current=True
+    modes=(Mode(0.5, 0.4, 1e-3), Mode(0.3, 0.2, 4e-4)), subjects=groups, part="propulsion", needs_current=True
 )
 SEVERAL_FOULED = Fault(
-    FOULED.label, (Mode(0.4, 1.9, 0.02),), subjects=groups, part="propulsion", needs_current=True
+    FOULED.label, (Mode(0.4, 1.9, 4e-4),), subjects=groups, part="propulsion", needs_current=True
 )
