@@ -14,8 +14,8 @@ from auvdiag.vehicle.parameters import Vehicle
 
 # Each step's log likelihood ratio is discounted by this share of its size, and by this much.
 DISCOUNT, DRIFT = 0.25, 0.02
-# An axis is held while the sum is above the first of these. The sum stops at the second.
-HELD, MOST = 3.0, 12.0
+# An axis is held while the sum is above the first of these, and surely above the second. It stops at the last.
+HELD, SURELY, MOST = 3.0, 8.0, 12.0
 # A fault may be why the vehicle seemed held, so it starts this far below the limit, to show that.
 GRACE = 1.0
 # An axis that has lost this share of its gain is held.
@@ -28,10 +28,10 @@ class Hold:
         # Many logs never show the sway, so its model may be far off.
         self._shows = ~vehicle.among(("sway", "current"))
 
-    def are_held(self) -> Mask:
+    def are_held(self, surely: bool = False) -> Mask:
         """For each hypothesis."""
         is_numb = (self._filters.gain < -LOST_GAIN) & self._shows & (not self._filters.in_air)
-        return np.asarray(((self._sums > HELD) | is_numb).any(axis=1))
+        return np.asarray(((self._sums > (SURELY if surely else HELD)) | is_numb).any(axis=1))
 
     def release(self) -> None:
         self._sums[:] = 0.0

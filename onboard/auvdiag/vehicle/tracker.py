@@ -186,7 +186,9 @@ class Tracker:
         unmetered = witnesses[self.hypotheses.unmetered_rivals, MOTION].max(axis=1) - RIVAL
         metered = np.maximum(metered, unmetered)
         most = np.where(has_current & self.hypotheses.moves_current, metered, np.inf)
-        witnesses[:, MOTION] = np.minimum(witnesses[:, MOTION], np.where(is_held, 0.0, most))
+        # A hypothesis that needs a hold too gains no more by the motion, and in the end loses what it had gained.
+        kept = self._witnesses[:, MOTION].clip(0) * ~self._hold.are_held(surely=True)
+        witnesses[:, MOTION] = np.minimum(witnesses[:, MOTION], np.where(is_held, kept, most))
         self._bank.weigh((witnesses - self._witnesses).sum(axis=1))
         self._witnesses[:] = witnesses
 
