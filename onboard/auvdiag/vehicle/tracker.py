@@ -23,8 +23,6 @@ TRUST = 0.8
 # While its effectors give this share of full, a change must gain this much log likelihood in each step,
 # which a slight misfit of the model does not.
 IN_USE, DRIFT = 0.03, 0.02
-# Of the current that a changed effector draws about its mode's, as a share of that.
-DRAW_SD = 0.12
 # For a change that the current should show, the motion counts for no more than this, and so many times what
 # the current has counted for.
 UNMETERED, METERED = 8.0, 3.0
@@ -36,7 +34,7 @@ MOTION, CURRENT = range(2)
 # A change that something innocent may explain cannot rise above these log odds.
 EXCUSED = -4.0
 # While the vehicle may be held, the motion counts for this share, since the model of a hold is crude.
-HELD_TRUST = 0.7
+HELD_TRUST = 0.8
 # Waves and hands move a vehicle at the surface, so there an effector is judged only in its first seconds of use.
 LAUNCH_S = 15.0
 # A change becomes the present condition once it has been this likely for this long.
@@ -135,8 +133,6 @@ class Tracker:
         self._recent[:, -steps:] = efforts[:, :, 0]
         # The noise is the same under every hypothesis, so that none can win by claiming less.
         white, fading, level = self._noise.beyond_calm(self._recent, passive, gaps_s2)
-        draws = (np.diff(self._recent[-1, ECHO:], axis=0) * self._effects[-1]) ** 2 @ self._draw_variance
-        levels = level[:, None] + draws[..., None] * self._is_current
         outputs, residuals = efforts.reshape(axes, steps, -1), (measured - passive).T
         predicted = (outputs @ hypotheses.weights).transpose(1, 2, 0).copy()
         regressors = (outputs[..., hypotheses.outputs[PRESENT]] * self._effects[:, None]).swapaxes(0, 1)
@@ -145,7 +141,7 @@ class Tracker:
         self.filters.set_in_air(bool(in_air.any()))
         with np.errstate(all="ignore"):
             for at in range(steps):
-                added = Variances(white[at], fading[at], levels[at] + self._transit(entries))
+                added = Variances(white[at], fading[at], level[at] + self._transit(entries))
                 self._weigh(residuals[at], predicted[at], added, regressors[at], has_current)
         in_use = np.abs(efforts[0, -1, 0]) > IN_USE
         self._driven_s += steps * STEP_S * in_use
@@ -264,5 +260,3 @@ class Tracker:
     def _lay_out(self) -> None:
         adopted = [self._possible[index] for index in self._state.adopted]
         self.hypotheses = Hypotheses(self._possible, adopted, self._vehicle)
-        currents = self.hypotheses.shares[1]
-        self._draw_variance = (DRAW_SD * currents * (currents != 1)).T ** 2
