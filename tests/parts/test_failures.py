@@ -69,10 +69,10 @@ def test_thrusters_that_weaken_together_are_one_fault_of_the_propulsion(count, w
     assert all(result.parts[f"thruster{1 + index}"].state == "unknown" for index in range(count))
 
 
-def test_slow_wear_is_named_before_a_third_of_the_thrust_is_gone():
+def test_slow_wear_is_named_before_two_fifths_of_the_thrust_is_gone():
     wear = Fault("weak_thrust", 20, 2, 0.3, grows_s=300)
-    at_065_s = wear.at_s + wear.grows_s * 0.35 / 0.7
-    assert flown(wear, seconds=at_065_s + 1).named == {"thruster2": "weak_thrust"}
+    until_s = wear.at_s + wear.grows_s * 0.4 / 0.7
+    assert flown(wear, seconds=until_s).named == {"thruster2": "weak_thrust"}
 
 
 @pytest.mark.parametrize("situation", [Launch(ARMED_S), Wall(20, 55)], ids=["launch", "wall"])

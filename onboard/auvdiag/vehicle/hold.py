@@ -14,7 +14,7 @@ from auvdiag.vehicle.parameters import Vehicle
 
 # Each step's log likelihood ratio is discounted by this share of its size, and by this much.
 DISCOUNT, DRIFT = 0.25, 0.02
-# An axis is held while the sum is above the first of these, and surely above the second. It stops at the last.
+# An axis is held while the sum is above the first, and surely above the second. It stops at the last.
 HELD, SURELY, MOST = 3.0, 8.0, 12.0
 # A fault may be why the vehicle seemed held, so it starts this far below the limit, to show that.
 GRACE = 1.0

@@ -35,7 +35,7 @@ MOTION, CURRENT = range(2)
 EXCUSED = -4.0
 # While the vehicle may be held, the motion counts for this share, since the model of a hold is crude.
 HELD_TRUST = 0.8
-# Waves and hands move a vehicle at the surface, so there an effector is judged only in its first seconds of use.
+# Waves and hands move a vehicle at the surface, so there an effector is judged only when first used.
 LAUNCH_S = 15.0
 # A change becomes the present condition once it has been this likely for this long.
 CERTAIN, CERTAIN_S = 0.999, 5.0
@@ -182,7 +182,7 @@ class Tracker:
         unmetered = witnesses[self.hypotheses.unmetered_rivals, MOTION].max(axis=1) - RIVAL
         metered = np.maximum(metered, unmetered)
         most = np.where(has_current & self.hypotheses.moves_current, metered, np.inf)
-        # A hypothesis that needs a hold too gains no more by the motion, and in the end loses what it had gained.
+        # A hypothesis that needs a hold too gains no more by the motion, and in the end loses its gains.
         kept = self._witnesses[:, MOTION].clip(0) * ~self._hold.are_held(surely=True)
         witnesses[:, MOTION] = np.minimum(witnesses[:, MOTION], np.where(is_held, kept, most))
         self._bank.weigh((witnesses - self._witnesses).sum(axis=1))
