@@ -16,7 +16,6 @@ from auvdiag.daemon.inputs import make_decoder
 from auvdiag.daemon.intake import Intake
 from auvdiag.daemon.rates import rate_advice
 from auvdiag.endpoints import is_listening
-from auvdiag.engine.alarms.wording import listed
 from auvdiag.engine.checks.never_seen import may_come_and_go, relied_on
 from auvdiag.engine.core import Engine, EngineState
 from auvdiag.engine.reasons import RESTING
@@ -46,7 +45,6 @@ def examine(path: Path, listen_s: float | None) -> Iterator[Result]:
     if warning := baud_warning(config, setup):
         yield WARNING, warning
     if listen_s is None:
-        yield from _uncheckable(config)
         return
     try:
         if is_listening(config.output.control):
@@ -63,17 +61,6 @@ def examine(path: Path, listen_s: float | None) -> Iterator[Result]:
         return
     yield from _judge(status, setup)
     yield from ((WARNING, line) for line in rate_advice(config, setup, status.channels))
-
-
-def _uncheckable(config: Config) -> Iterator[Result]:
-    """Settings that need navigation data, where nothing in the configuration says that any will come."""
-    mavlink = any(not isinstance(spec, ZmqInput) and spec.format == "mavlink" for spec in config.input)
-    if config.thruster and not (config.navigation or mavlink):
-        # A thruster's `channel` itself says that its command is sent.
-        sent = {each.channel for each in config.thruster}
-        if keys := dict.fromkeys(key for name, key in relied_on(config).items() if name not in sent):
-            said = f"only vibration is configured, so {listed([*keys])} cannot be checked"
-            yield NO_GO, f"{said}: add a [navigation] section if an input carries such readings"
 
 
 def _storage(config: Config) -> Iterator[Result]:
