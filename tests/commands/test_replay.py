@@ -117,7 +117,8 @@ def test_the_demo_loses_packets_and_raises_both_alarms():
     story = auvdiag("demo", "--speed", 6).stdout
     healthy, faulty = story.split("A propeller breaks")
     assert "ALARM" not in healthy
-    assert "Thruster 3: weak thrust" in faulty and "Port: entangled" in faulty
+    assert set(re.findall(r"Thruster \d: [a-z ]+", faulty)) == {"Thruster 3: weak thrust"}
+    assert "Port: entangled" in faulty
 
 
 def test_no_help_page_loads_a_heavy_library():
