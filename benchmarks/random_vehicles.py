@@ -1,4 +1,4 @@
-"""Scores the naming of parts on vehicles of our own simulator, drawn at random, for docs/results/parts.md."""
+"""Scores the naming of parts on vehicles of our own simulator, drawn at random."""
 
 import argparse
 import math
