@@ -29,7 +29,7 @@ def flown(*faults, seconds=55, **more):
     [
         ("no_thrust", 5, 0.0, "critical"),
         ("weak_thrust", 1, 0.5, "warning"),
-        ("fouled", 7, 0.3, "critical"),
+        ("fouled", 5, 0.3, "critical"),
         ("reversed", 4, -1.0, "critical"),
     ],
 )

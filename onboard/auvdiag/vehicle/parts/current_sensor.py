@@ -43,7 +43,10 @@ class CurrentSensor(Part):
         return ["current_sensor"] if "current" in setting.vehicle.axes else []
 
     def update(self, block: Block, setting: Setting) -> dict[str, Verdict]:
-        if block.current is None:
+        belief = block.belief
+        likeliest = belief.hypotheses.conditions[int(belief.probabilities.argmax())]
+        # A failed thruster that is not yet told from its fellows drags their shares of current down too.
+        if block.current is None or any(change.fault.label for change in likeliest):
             return {}
         scale = _scale(block, setting)
         return {"current_sensor": Verdict({"current_scale": below(LOW, *scale)}, *scale)}
