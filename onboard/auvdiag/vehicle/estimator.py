@@ -44,7 +44,7 @@ class Estimator:
         self._predictor = Predictor(vehicle, BLOCK_STEPS, state.store)
         self.setting = Setting(vehicle, vehicle.part_names(names), self._tracker)
         self._channels, self._axes = (*COLUMN, *vehicle.commands), vehicle.axes
-        self._is_vertical = np.array(vehicle.is_vertical)
+        self._is_vertical, self._is_motion = np.array(vehicle.is_vertical), ~vehicle.among(("current",))
         self._planes = stored(
             state.store, "planes", (PLANES, HISTORY + BLOCK_ROWS, len(self._channels)), np.nan
         )
@@ -84,8 +84,10 @@ class Estimator:
     def _block(self, time_s: float) -> Block | None:
         rows, tracker, predictor = self._planes[VALUE], self._tracker, self._predictor
         under_way = rows[HISTORY:, COLUMN["under_way"]].min()
-        if not under_way >= AFLOAT or math.isnan(rows[-RECENT_ROWS:, COMMANDS].sum()):
-            resting_a = rows[HISTORY:, COLUMN["current"]].mean() + 0 * rows[-RECENT_ROWS:, COMMANDS].sum()
+        if math.isnan(rows[-RECENT_ROWS:, COMMANDS].sum()):
+            return None
+        if not under_way >= AFLOAT:
+            resting_a = rows[HISTORY:, COLUMN["current"]].mean()
             if not (math.isnan(resting_a) or predictor.outputs[1, -RECENT_ROWS:, 0].any()):
                 tracker.filters.rest(resting_a)
             return None
@@ -103,7 +105,7 @@ class Estimator:
         sensed = np.array(
             [measured[axis] * (np.nan if axis == "sink" and is_felt else 1) for axis in self._axes]
         )
-        if np.isnan(sensed[[axis != "current" for axis in self._axes]]).all():
+        if np.isnan(sensed[self._is_motion]).all():
             return None
 
         efforts = predictor.efforts()
